@@ -1,0 +1,1 @@
+"""Curator turns merged pull requests into verified Harbor tasks."""

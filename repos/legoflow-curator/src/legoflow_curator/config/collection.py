@@ -1,0 +1,33 @@
+"""The `pr_collection` section of config.yaml."""
+
+from datetime import date
+from pathlib import Path
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from legoflow_curator.config.base import LanguageKey, Section
+from legoflow_curator.languages.names import LANGUAGES
+
+
+class Filters(Section):
+    min_stars: NonNegativeInt = 30
+    min_merged_prs: NonNegativeInt = 5
+    min_language_percentage: float = Field(default=0.4, ge=0, le=1)
+    max_days_since_push: PositiveInt = 1095
+    min_issue_body_length: NonNegativeInt = 10
+    min_files_changed: NonNegativeInt = 1
+    max_files_changed: PositiveInt = 25
+    max_lines_changed: PositiveInt = 1500
+    merged_after: date | None = None
+    licenses: tuple[str, ...] = ()
+
+
+class Collection(Section):
+    enabled: bool = True
+    languages: tuple[LanguageKey, ...] = tuple(LANGUAGES)
+    repositories: tuple[str, ...] = ()
+    repo_num: PositiveInt = 100
+    max_prs_per_repo: PositiveInt = 50
+    output_dir: Path = Path("artifacts/collected_prs")
+    token_limit: NonNegativeInt = 32
+    filters: Filters = Filters()

@@ -1,0 +1,73 @@
+"""Reads config.yaml, and says exactly what is wrong with it."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from legoflow_curator.config.schema import Config
+from legoflow_curator.files import read_user_text
+from legoflow_curator.outcome import UsageError
+
+_NOT_SET = (None, "", "human")
+
+
+def load_config(path: Path, variables: Mapping[str, str]) -> Config:
+    if not path.exists():
+        return Config()
+    try:
+        raw = yaml.safe_load(read_user_text(path)) or {}
+    except (yaml.YAMLError, ValueError) as error:
+        raise UsageError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(raw, dict):
+        raise UsageError(f"{path} must be a mapping with a runtime_info key. `init` writes an example.")
+    try:
+        return Config.model_validate({**_fill(raw, variables), "meta_info": raw.get("meta_info")})
+    except ValidationError as error:
+        raise UsageError(f"{path} is not valid:\n{explain(error, Config)}") from error
+
+
+def _fill(value: Any, variables: Mapping[str, str]) -> Any:
+    """Expand `${VAR}`, and drop what is not set so that its default applies."""
+    if isinstance(value, dict):
+        return {key: filled for key, item in value.items() if (filled := _fill(item, variables)) not in _NOT_SET}
+    if isinstance(value, list):
+        return [filled for item in value if (filled := _fill(item, variables)) not in _NOT_SET]
+    if isinstance(value, str):
+        return re.sub(r"\$\{(\w+)\}", lambda match: variables.get(match[1], ""), value)
+    return value
+
+
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """One line for each faulty key: its path, and the nearest valid name. Values stay out, since some are secret."""
+    faults: dict[str, list[str]] = {}
+    for fault in error.errors():
+        path, siblings = _locate(model, fault["loc"])
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            nearest = difflib.get_close_matches(path[-1], siblings, n=1, cutoff=0)
+            message = f"unknown key; did you mean {nearest[0]!r}?"
+        faults.setdefault(".".join(path), []).append(message)
+    return "\n".join(f"  {path}: {', or '.join(messages)}" for path, messages in faults.items())
+
+
+def _locate(model: type[BaseModel], location: tuple[int | str, ...]) -> tuple[list[str], list[str]]:
+    """The key path without pydantic's notes on union members, and the valid names at its last step."""
+    path: list[str] = []
+    siblings: list[str] = []
+    kind: Any = model
+    for step in location:
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            siblings = list(kind.model_fields)
+            field = kind.model_fields.get(str(step))
+            kind = field.annotation if field else None
+        elif getattr(kind, "__origin__", None) in (dict, tuple) and step != "[key]":
+            kind = get_args(kind)[-1 if kind.__origin__ is dict else 0]
+        else:
+            break
+        path.append(str(step))
+    return path, siblings

@@ -1,0 +1,80 @@
+"""The shape of config.yaml, with its defaults."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from legoflow_curator.config.base import LanguageKey, Section
+from legoflow_curator.config.collection import Collection
+from legoflow_curator.config.llm import LlmApi
+from legoflow_curator.languages.names import language_name
+
+
+class Params(Section):
+    timeout: PositiveInt = 3200
+    cc_timeout: PositiveInt = 2400
+    n_concurrent: PositiveInt | Literal["auto"] = "auto"
+    max_verified_tasks: NonNegativeInt | Literal["all"] = "all"
+
+
+class LanguageSettings(Section):
+    enabled: bool = True
+    params: Params = Params()
+
+
+class Validation(Section):
+    repeats: PositiveInt = 3
+    solver_network: Literal["closed", "open"] | None = None
+    """Unset means closed, unless set-up found that this machine cannot enforce that."""
+    nearby_tests_sec: NonNegativeInt = 10
+
+
+class Machine(Section):
+    base_image: str = Field(default="debian:bookworm-slim", pattern=r"^\w[\w./:@-]*$")
+    max_concurrent: PositiveInt | Literal["auto"] = "auto"
+    image_budget_gb: float = Field(default=40, gt=0)
+    min_free_disk_gb: float = Field(default=5, ge=0)
+
+
+class Executor(Section):
+    kind: Literal["local", "ray"] = "local"
+    address: str = "auto"
+
+
+class Input(Section):
+    pr_collection: Collection = Collection()
+    github_token: str = Field(default="", repr=False)
+    llm_api: LlmApi = LlmApi()
+    languages: dict[LanguageKey, LanguageSettings] = Field(default_factory=dict)
+    validation: Validation = Validation()
+    machine: Machine = Machine()
+    executor: Executor = Executor()
+
+    def language(self, spelling: str) -> LanguageSettings:
+        """A language's settings. Where `languages` lists some, those that it leaves out are disabled."""
+        return self.languages.get(language_name(spelling).name, LanguageSettings(enabled=not self.languages))
+
+
+class TasksFolder(Section):
+    path: Path = Path("artifacts/swe_tasks")
+
+
+class MergedFolder(Section):
+    path: Path = Path("artifacts/merged_swe_tasks")
+
+
+class Output(Section):
+    swe_tasks_dir: TasksFolder = TasksFolder()
+    merged_tasks_dir: MergedFolder = MergedFolder()
+
+
+class RuntimeInfo(Section):
+    input: Input = Input()
+    output: Output = Output()
+
+
+class Config(Section):
+    format_version: Literal[1] = 1
+    meta_info: Any = None
+    runtime_info: RuntimeInfo = RuntimeInfo()

@@ -1,0 +1,1 @@
+"""What the solver reads, and the checks on it."""

@@ -1,0 +1,71 @@
+"""A recipe: everything needed to build and test one commit, as data."""
+
+import hashlib
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from legoflow_curator.grader.runners import RUNNERS
+
+
+def _inside(path: str) -> str:
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts or not path.isprintable():
+        raise ValueError(f"{path!r} must be a relative path with no '..'")
+    return path
+
+
+def _runner(name: str) -> str:
+    if name not in RUNNERS:
+        raise ValueError(f"unknown runner {name!r}; use one of: {', '.join(RUNNERS)}")
+    return name
+
+
+def _one_line(value: str) -> str:
+    if re.search(r"[\r\n\0]", value):
+        raise ValueError("must be one line")
+    return value
+
+
+RelativePath = Annotated[str, AfterValidator(_inside)]
+CondaSpec = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][\w.*<>=!,|+ -]*$")]
+DebianPackage = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
+
+
+class Recipe(BaseModel):
+    """Each command list runs as one `bash -e` script. A recipe holds no date, so that nearby commits can share it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    format_version: Literal[1] = 1
+    toolchain: tuple[CondaSpec, ...] = ()
+    """conda-forge specs such as `python=3.11`. They are installed in /opt/toolchain, whose bin is on PATH."""
+    system_packages: tuple[DebianPackage, ...] = ()
+    """Debian packages."""
+    env: dict[Variable, Annotated[str, AfterValidator(_one_line)]] = Field(default_factory=dict)
+    """Variables for every later step, for the solver and for the tests. `$PATH` and the like are expanded."""
+    files: dict[RelativePath, str] = Field(default_factory=dict)
+    """Text files put in /opt/deps before `freeze`."""
+    freeze: tuple[str, ...] = ()
+    """Resolves the dependencies as of `$AS_OF` (the merge time, ISO 8601) and leaves the pins in /opt/deps. Runs once,
+    as root, with the network, in a throwaway copy of the merged tree. What is left in /opt/deps ships in the task and
+    in its image, so it must hold no project source and no download address."""
+    install: tuple[str, ...] = ()
+    """Installs the frozen dependencies outside /app. Runs as root in /opt/deps, with the network and no source."""
+    build: tuple[str, ...] = ()
+    """Builds the buggy tree in the image, as root. Outputs may go in the tree or under /app/build."""
+    rebuild: tuple[str, ...] = ()
+    """Brings the build up to date before each test run: unprivileged, offline, and able to write only under /app."""
+    workdir: RelativePath = "."
+    """The folder of the repository in which `freeze`, `build`, `rebuild` and the runner start."""
+    runner: Annotated[str, AfterValidator(_runner)]
+    runner_options: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    def with_system_packages(self, *packages: str) -> "Recipe":
+        return self.model_copy(update={"system_packages": tuple(sorted({*self.system_packages, *packages}))})

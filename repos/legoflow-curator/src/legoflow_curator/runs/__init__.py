@@ -1,0 +1,1 @@
+"""Runs over many pull requests: the ledger, scheduling and background jobs."""

@@ -1,0 +1,142 @@
+"""The ledger: every pull request's status, and every run, in SQLite. Threads and processes may share it."""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from legoflow_curator.files import packaged
+from legoflow_curator.outcome import Status, UsageError
+from legoflow_curator.runs.records import Outcome, Run, Tally, Usage
+from legoflow_curator.sources.model import PullRef
+
+SCHEMA_VERSION = 1
+LEDGER_NAME = "ledger.sqlite"
+
+
+class Ledger:
+    def __init__(self, state: Path) -> None:
+        """Open the ledger in the folder `state`, making it if there is none."""
+        self.state = state
+        state.mkdir(parents=True, exist_ok=True)
+        path = state / LEDGER_NAME
+        self._mutex = threading.Lock()
+        self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
+        self._db.row_factory = sqlite3.Row
+        try:
+            version = self._db.execute("PRAGMA user_version").fetchone()[0]
+        except sqlite3.DatabaseError as error:
+            raise UsageError(f"The ledger {path} cannot be read ({error}). Move it away; tasks are kept.") from error
+        if version > SCHEMA_VERSION:
+            raise UsageError(f"The ledger {path} was written by a newer Curator. Upgrade Curator to open it.")
+        if version == 0:
+            with FileLock(state / ".ledger.lock"):
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.executescript(packaged("runs/ledger.sql").read_text())
+
+    @staticmethod
+    def exists(state: Path) -> bool:
+        return (state / LEDGER_NAME).exists()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def query(self, sql: str, values: Sequence[object] | dict[str, object] = ()) -> list[sqlite3.Row]:
+        with self._mutex, self._db:
+            return self._db.execute(sql, values).fetchall()
+
+    @property
+    def id(self) -> str:
+        """Names this workspace on its containers. It survives a move."""
+        return str(self.query("SELECT value FROM meta WHERE key = 'id'")[0][0])
+
+    def enqueue(self, refs: Iterable[PullRef], language: str | None = None) -> None:
+        """Add pull requests as pending. Those already known keep their status."""
+        rows = ((ref.task_id, ref.repository, ref.number, Status.PENDING, language) for ref in refs)
+        with self._mutex, self._db:
+            self._db.executemany(
+                "INSERT OR IGNORE INTO prs (task_id, repository, number, status, language) VALUES (?, ?, ?, ?, ?)", rows
+            )
+
+    def statuses(self) -> dict[str, Status]:
+        by_value = {status.value: status for status in Status}
+        return {task: by_value[status] for task, status in self.query("SELECT task_id, status FROM prs")}
+
+    def get(self, task_id: str) -> Outcome | None:
+        rows = self.query("SELECT * FROM prs WHERE task_id = ?", (task_id,))
+        return _outcome(rows[0]) if rows else None
+
+    def outcomes(self, status: Status | None = None) -> list[Outcome]:
+        rows = self.query("SELECT * FROM prs WHERE ?1 IS NULL OR status = ?1 ORDER BY task_id", (status,))
+        return [_outcome(row) for row in rows]
+
+    def mark(self, task_id: str, status: Status, run_id: str | None, stage: str | None = None) -> None:
+        self.query(
+            "UPDATE prs SET status = ?, run_id = ?, stage = ?, reason = NULL, detail = '' WHERE task_id = ?",
+            (status, run_id, stage, task_id),
+        )
+
+    def record(self, outcome: Outcome) -> None:
+        row = asdict(outcome)
+        row |= row.pop("usage")
+        row |= {"timings": json.dumps(outcome.timings), "evidence": json.dumps(outcome.evidence)}
+        row["detail"] = outcome.detail.encode(errors="backslashreplace").decode()
+        self.query(f"INSERT OR REPLACE INTO prs ({', '.join(row)}) VALUES ({', '.join(f':{k}' for k in row)})", row)
+
+    def funnel(self, run_id: str | None = None) -> list[Tally]:
+        rows = self.query(
+            "SELECT language, status, reason, count(*), sum(seconds), sum(calls), sum(input_tokens),"
+            " sum(output_tokens), CASE WHEN count(dollars) = count(*) THEN sum(dollars) END"
+            f" FROM prs {'WHERE run_id = ?' if run_id else ''} GROUP BY language, status, reason",
+            (run_id,) if run_id else (),
+        )
+        return [Tally(row[0], Status(row[1]), row[2], row[3], row[4], Usage(*row[5:])) for row in rows]
+
+    @contextmanager
+    def open_run(self, language: str | None = None) -> Iterator[str]:
+        """Register a run. It counts as alive while its lock is held, which the system ends with the process."""
+        run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{uuid.uuid4().hex[:6]}"
+        with self._run_lock(run_id):
+            self.query(
+                "INSERT INTO runs VALUES (?, ?, NULL, 'running', '', ?, ?)",
+                (run_id, time.time(), os.getpid(), language),
+            )
+            yield run_id
+
+    def close_run(self, run_id: str, status: str, notes: str = "") -> None:
+        self.query(
+            "UPDATE runs SET status = ?, notes = ?, completed_at = ? WHERE id = ?", (status, notes, time.time(), run_id)
+        )
+
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        runs = [Run(*row) for row in self.query("SELECT * FROM runs ORDER BY started_at")]
+        return [replace(r, status="dead") if r.status == "running" and not self.is_alive(r.id) else r for r in runs]
+
+    def is_alive(self, run_id: str) -> bool:
+        try:
+            # The short wait outlasts another reader's probe, which would otherwise look like the run itself.
+            with self._run_lock(run_id).acquire(timeout=0.02, poll_interval=0.005):
+                return False
+        except Timeout:
+            return True
+
+    def _run_lock(self, run_id: str) -> FileLock:
+        (self.state / "runs").mkdir(exist_ok=True)
+        return FileLock(self.state / "runs" / f"{run_id}.lock")
+
+
+def _outcome(row: sqlite3.Row) -> Outcome:
+    values: dict[str, Any] = dict(row)
+    usage = Usage(*(values.pop(name) for name in ("calls", "input_tokens", "output_tokens", "dollars")))
+    values |= {name: json.loads(values[name]) for name in ("timings", "evidence")}
+    return Outcome(**{**values, "status": Status(values["status"]), "usage": usage})

@@ -1,0 +1,1 @@
+"""Docker: the only place where a repository's code runs."""

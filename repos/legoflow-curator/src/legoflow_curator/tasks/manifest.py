@@ -1,0 +1,42 @@
+"""verifiable_tasks.txt: the list of a folder's verified tasks, one id a line."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from legoflow_curator.files import read_user_text, write_atomic
+
+MANIFEST_NAME = "verifiable_tasks.txt"
+
+
+class Manifest:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / MANIFEST_NAME
+        self._lock = FileLock(folder / f".{MANIFEST_NAME}.lock")
+
+    def locked(self) -> BaseFileLock:
+        """Holds off other writers, in any process. The methods of this object may be called while it is held."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return self._lock
+
+    def ids(self) -> list[str]:
+        if not self.path.exists():
+            return []
+        lines = (line.strip() for line in read_user_text(self.path).splitlines())
+        return list(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
+
+    def replace(self, ids: Iterable[str]) -> None:
+        with self.locked():
+            write_atomic(self.path, "".join(f"{task_id}\n" for task_id in sorted(set(ids))))
+
+    def add(self, *ids: str) -> None:
+        with self.locked():
+            self.replace([*self.ids(), *ids])
+
+    def remove(self, *ids: str) -> None:
+        with self.locked():
+            listed = set(self.ids())
+            if listed.intersection(ids):
+                self.replace(listed.difference(ids))

@@ -1,0 +1,1 @@
+"""Decides from the diff alone whether a pull request is worth building."""

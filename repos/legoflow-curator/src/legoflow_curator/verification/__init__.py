@@ -1,0 +1,1 @@
+"""The runs that decide whether a task can be trusted."""

@@ -1,0 +1,104 @@
+"""The user's folder: config.yaml and artifacts/. The one home of every path in it."""
+
+import io
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from legoflow_curator.config.load import load_config
+from legoflow_curator.config.schema import Config, Input
+from legoflow_curator.files import read_user_text
+from legoflow_curator.languages.names import LANGUAGES, language_name
+from legoflow_curator.outcome import UsageError
+
+CONFIG_NAME = "config.yaml"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    config: Config = field(default_factory=Config)
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
+    """The process's environment over the workspace's `.env`. Secrets are read from here and never exported."""
+    state_override: Path | None = None
+
+    @classmethod
+    def open(cls, root: Path, state_dir: Path | None = None, config_file: Path | None = None) -> "Workspace":
+        root = root.expanduser().resolve()
+        if root.exists() and not root.is_dir():
+            raise UsageError(f"The workspace {root} is a file. Give --workspace a folder.")
+        dotenv = root / ".env"
+        saved = dotenv_values(stream=io.StringIO(read_user_text(dotenv))) if dotenv.is_file() else {}
+        variables = {name: value for name, value in saved.items() if value is not None} | dict(os.environ)
+        config = load_config(config_file or root / CONFIG_NAME, variables)
+        return cls(root, config, variables, state_dir.resolve() if state_dir else None)
+
+    @property
+    def settings(self) -> Input:
+        return self.config.runtime_info.input
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "artifacts"
+
+    @property
+    def state(self) -> Path:
+        return self.state_override or self.artifacts / "state"
+
+    @property
+    def logs(self) -> Path:
+        return self.artifacts / "logs"
+
+    @property
+    def create_logs(self) -> Path:
+        return self.logs / "legoflow-curator-create"
+
+    @property
+    def index(self) -> Path:
+        return self.artifacts / "index.yaml"
+
+    @property
+    def dashboard(self) -> Path:
+        return self.artifacts / "dashboard"
+
+    @property
+    def recipes(self) -> Path:
+        """Recipes that the user or the repair agent wrote, one file for each repository."""
+        return self.root / "recipes"
+
+    @property
+    def clones(self) -> Path:
+        return self.state / "clones"
+
+    @property
+    def collected(self) -> Path:
+        return self.resolve(self.settings.pr_collection.output_dir)
+
+    @property
+    def tasks_root(self) -> Path:
+        return self.resolve(self.config.runtime_info.output.swe_tasks_dir.path)
+
+    @property
+    def merged(self) -> Path:
+        return self.resolve(self.config.runtime_info.output.merged_tasks_dir.path)
+
+    def pr_ids(self, language: str) -> Path:
+        return self.collected / f"{language_name(language).name}_pr_ids.txt"
+
+    def tasks_folder(self, language: str) -> Path:
+        return self.tasks_root / f"{language_name(language).short}-cc"
+
+    def tasks_folders(self) -> list[Path]:
+        return [self.tasks_folder(language) for language in LANGUAGES]
+
+    def language_state(self, language: str) -> Path:
+        return self.state / f"legoflow-curator-{language_name(language).short}"
+
+    def resolve(self, path: Path | str) -> Path:
+        return self.root / Path(path).expanduser()
+
+    def portable(self, path: Path) -> str:
+        """`path` as it is stored: relative where it lies in the workspace, so that the workspace can move."""
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)

@@ -1,0 +1,72 @@
+"""Small real git histories, with pull requests merged the ways that hosts merge them."""
+
+import os
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+
+class Link(str):
+    """As a file's content: a symbolic link to this target."""
+
+
+class Executable(str):
+    """As a file's content: text with the executable bit."""
+
+
+class History:
+    """Files are given as {path: text, bytes, Link, Executable, or None to delete}."""
+
+    def __init__(self, path, files=None, start=datetime(2024, 6, 3, 12, tzinfo=UTC)):
+        self.path = path
+        self.now = start
+        path.mkdir(parents=True, exist_ok=True)
+        self.git("init", "-q", "-b", "main")
+        (path / ".git/info").mkdir(exist_ok=True)
+        (path / ".git/info/attributes").write_text("* -text -filter\n")
+        if files is not None:
+            self.commit("Start the project", files)
+
+    def git(self, *args):
+        env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        for role in ("AUTHOR", "COMMITTER"):
+            env |= {
+                f"GIT_{role}_NAME": "Curator tests",
+                f"GIT_{role}_EMAIL": "tests@example.invalid",
+                f"GIT_{role}_DATE": self.now.isoformat(),
+            }
+        done = subprocess.run(["git", *args], cwd=self.path, env=env, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def commit(self, message, files):
+        for name, content in sorted(files.items(), key=lambda item: item[1] is not None):
+            self._write(self.path / name, content)
+        self.now += timedelta(minutes=1)
+        self.git("add", "-A", "-f")
+        self.git("commit", "-q", "--allow-empty", "--cleanup=verbatim", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def squash(self, number, title, files, body=""):
+        return self.commit(f"{title} (#{number})\n\n{body}", files)
+
+    def merge(self, number, title, files, body=""):
+        self.git("checkout", "-q", "-b", f"pr-{number}")
+        self.commit(f"{title}\n\n{body}", files)
+        self.git("checkout", "-q", "main")
+        message = f"Merge pull request #{number} from fork/pr-{number}\n\n{title}"
+        self.git("merge", "-q", "--no-ff", "-m", message, f"pr-{number}")
+        return self.git("rev-parse", "HEAD")
+
+    def _write(self, path, content):
+        if path.is_symlink() or path.is_file():
+            path.unlink()
+        if content is None:
+            while (path := path.parent) != self.path and path.is_dir() and not any(path.iterdir()):
+                path.rmdir()
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Link):
+            path.symlink_to(content)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            path.chmod(0o755 if isinstance(content, Executable) else 0o644)
