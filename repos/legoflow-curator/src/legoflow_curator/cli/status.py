@@ -1,0 +1,112 @@
+"""`status` and `why`."""
+
+import contextlib
+import json
+import time
+from datetime import timedelta
+from typing import Annotated, Any
+
+import typer
+
+from legoflow_curator.cli.common import JsonFlag, StateDir, open_workspace, print_json
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.runs.explain import explain
+from legoflow_curator.runs.index import write_index
+from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.runs.overview import is_busy, overview
+from legoflow_curator.runs.status import summary_lines
+from legoflow_curator.workspace import Workspace
+
+DEFAULT_WAIT = 100
+"""Under the two minutes that Claude Code gives a command."""
+
+
+def status(
+    context: typer.Context,
+    seconds: Annotated[
+        float | None, typer.Argument(min=0, help=f"With --wait, the longest wait: {DEFAULT_WAIT} if not given.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="First wait for the work to end, for a bounded time.")] = False,
+    state_dir: StateDir = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the funnel per language, the top reasons, the jobs, the rate and the time left."""
+    if seconds is not None and not wait:
+        raise UsageError(f"A number of seconds needs --wait: status --wait {seconds:g}")
+    workspace = open_workspace(context, state_dir)
+    ledger = _ledger(workspace)
+    deadline = time.monotonic() + (DEFAULT_WAIT if seconds is None else seconds)
+    while wait and is_busy(workspace, ledger) and (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(1, left))
+        ledger = ledger or _ledger(workspace)
+    ledger = ledger or _ledger(workspace)
+    report = overview(workspace, ledger)
+    if ledger and not state_dir:
+        # A dead worker cannot correct the index itself. A full disk must not cost the report.
+        with contextlib.suppress(OSError):
+            write_index(workspace, ledger)
+    if as_json:
+        print_json(report)
+    else:
+        print("\n".join([*summary_lines(report), "", *_pace_lines(report), *_job_lines(report)]))
+        print(f"Next: {report['next']['command']} ({report['next']['because']})")
+
+
+def _ledger(workspace: Workspace) -> Ledger | None:
+    """Looking at a folder leaves no ledger in it."""
+    return Ledger(workspace.state) if Ledger.exists(workspace.state) else None
+
+
+def _pace_lines(report: dict[str, Any]) -> list[str]:
+    lines = []
+    if report["collected"]:
+        lines.append("Collected: " + ", ".join(f"{name} {n:,}" for name, n in report["collected"].items()) + ".")
+    if report["published"]:
+        lines.append(f"Published: {report['published']:,}.")
+    if rate := report["rate"]:
+        lines.append(f"Rate: {rate['prs_per_hour']:,.0f} PRs and {rate['verified_per_hour']:,.0f} verified an hour.")
+    if report["seconds_left"] is not None:
+        lines.append(f"Time left: about {timedelta(seconds=report['seconds_left'])}.")
+    return lines + [f"Working on {row['task_id']}: {row['stage'] or 'starting'}" for row in report["in_progress"][:8]]
+
+
+def _job_lines(report: dict[str, Any]) -> list[str]:
+    lines = [f"Job {job['name']}: {job['status']}, log {job['log']}" for job in report["jobs"]]
+    for run in report["runs"]:
+        if run["status"] != "completed":
+            notes = f". {run['notes']}" if run["notes"] else ""
+            lines.append(f"Run {run['id']} ({run['language'] or 'any language'}): {run['status']}{notes}")
+    return lines
+
+
+def why(
+    context: typer.Context,
+    task_id: Annotated[str, typer.Argument(help="A task id, owner/repo:pr-123, owner/repo#123 or a PR's URL.")],
+    state_dir: StateDir = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show one pull request's status, the reason for it and the evidence."""
+    answer = explain(open_workspace(context, state_dir), task_id)
+    if as_json:
+        print_json(answer)
+        return
+    print(f"{answer['task_id']}: {answer['status']}" + (f" ({answer['reason']})" if answer["reason"] else ""))
+    for key in ("detail", "stage", "task_dir", "log", "advice"):
+        if answer[key]:
+            print(f"  {key.replace('_', ' ')}: {answer[key]}")
+    if answer["timings"]:
+        print("  seconds: " + ", ".join(f"{stage} {spent:.1f}" for stage, spent in answer["timings"].items()))
+    if (usage := answer["usage"])["calls"]:
+        print(f"  model: {usage['calls']} calls, {usage['input_tokens'] + usage['output_tokens']:,} tokens")
+    for key, value in answer["evidence"].items():
+        print(f"  {key.replace('_', ' ')}: {_brief(value)}")
+    if answer["log_tail"]:
+        print(f"\nThe end of the log:\n{answer['log_tail']}")
+
+
+def _brief(value: object, shown: int = 5) -> str:
+    if isinstance(value, list):
+        more = f", and {len(value) - shown} more" if len(value) > shown else ""
+        return ", ".join(map(_brief, value[:shown])) + more or "none"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 400 else f"{text[:400]}... (--json shows all)"

@@ -1,0 +1,70 @@
+"""One pull request's answer: its status, the reason, the evidence and what can be done about it."""
+
+import difflib
+import os
+import re
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from legoflow_curator.outcome import Reason, Status, UsageError
+from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.runs.records import Outcome
+from legoflow_curator.runs.status import ENVIRONMENT_REASONS
+from legoflow_curator.sources.model import task_id
+from legoflow_curator.workspace import Workspace
+
+_TAIL_BYTES, _TAIL_LINES = 4000, 25
+
+
+def explain(workspace: Workspace, spelling: str) -> dict[str, Any]:
+    wanted = _task_id(spelling)
+    if not Ledger.exists(workspace.state):
+        raise UsageError(f"No run is recorded in {workspace.state}. Check --workspace and --state-dir, or run create.")
+    ledger = Ledger(workspace.state)
+    outcome = ledger.get(wanted)
+    if outcome is None:
+        raise UsageError(f"{wanted} is not in the ledger. {_suggestion(ledger, wanted)}")
+    if outcome.status is Status.RUNNING and not (outcome.run_id and ledger.is_alive(outcome.run_id)):
+        outcome = replace(outcome, status=Status.PENDING, detail="Its run ended while working on it.")
+    tail = log_tail(workspace.resolve(outcome.log)) if outcome.log and outcome.status is not Status.VERIFIED else ""
+    return {**asdict(outcome), "log_tail": tail, "advice": _advice(outcome)}
+
+
+def _task_id(spelling: str) -> str:
+    found = re.search(r"([^/\s]+/[^/\s]+?)(?::pr-|#|/pull/)(\d+)", spelling)
+    return task_id(found[1], int(found[2])) if found else Path(spelling.strip()).name.lower()
+
+
+def _suggestion(ledger: Ledger, wanted: str) -> str:
+    repository, _, number = wanted.rpartition("-")
+    rows = ledger.query(
+        "SELECT task_id FROM prs WHERE task_id LIKE ? OR task_id LIKE ? LIMIT 500", (f"{repository}-%", f"%-{number}")
+    )
+    nearest = difflib.get_close_matches(wanted, [row[0] for row in rows], n=3, cutoff=0.5)
+    return f"The nearest are: {', '.join(nearest)}." if nearest else "Run create on it first."
+
+
+def log_tail(path: Path, lines: int = _TAIL_LINES) -> str:
+    """The end of a log, without the control characters by which a repository's output could drive a terminal."""
+    try:
+        with path.open("rb") as stream:
+            stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            text = stream.read().decode(errors="replace")
+    except OSError:
+        return ""
+    return "\n".join(re.sub(r"\x1b\[[\d;]*\w|[\x00-\x08\x0b-\x1f\x7f]", "", text).splitlines()[-lines:])
+
+
+def _advice(outcome: Outcome) -> str:
+    if outcome.status is Status.ERROR:
+        return "This is no verdict on the PR. Mend the cause; the next run tries it again."
+    if outcome.status is Status.PENDING:
+        return "The next run takes it up."
+    if outcome.status is Status.NEEDS_INSTRUCTION:
+        return "Its tests are sound. Set llm_api.cc_provider_mode so that a model writes the instruction, and rerun."
+    if outcome.reason in ENVIRONMENT_REASONS:
+        return "Put a recipe for this repository in recipes/, or let a model repair it; then run create with --force."
+    if outcome.reason == Reason.TIMEOUT:
+        return "Run create with a higher --timeout and --force."
+    return ""
