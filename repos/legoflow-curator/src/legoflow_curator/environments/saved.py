@@ -1,0 +1,52 @@
+"""Recipes that a user or the repair agent saved: one YAML file for each repository, one document for each recipe."""
+
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+
+from legoflow_curator.config.load import explain
+from legoflow_curator.files import read_user_text, write_atomic
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.workspace import Workspace
+
+
+def recipe_file(workspace: Workspace, repository: str) -> Path:
+    """`recipes/<owner>__<name>.yaml`, or the file that a user named so in another case or with `.yml`."""
+    stem = repository.replace("/", "__").lower()
+    spellings = (path for path in workspace.recipes.glob("*.y*ml") if path.stem.lower() == stem)
+    return min(spellings, default=workspace.recipes / f"{stem}.yaml")
+
+
+def saved_recipes(workspace: Workspace, repository: str) -> list[Recipe]:
+    """The repository's recipes, in the order of the file."""
+    path = recipe_file(workspace, repository)
+    if not path.exists():
+        return []
+    try:
+        documents = [document for document in yaml.safe_load_all(read_user_text(path)) if document is not None]
+    except (yaml.YAMLError, ValueError) as error:
+        raise UsageError(f"{path} is not valid YAML: {error}\nCorrect the file, or delete it.") from error
+    return [_recipe(document, f"{path}, recipe {number}") for number, document in enumerate(documents, 1)]
+
+
+def save_recipe(workspace: Workspace, repository: str, recipe: Recipe, note: str) -> Path:
+    """Add `recipe` at the end, so that a user's text and comments stay. The caller holds the repository's lock."""
+    path = recipe_file(workspace, repository)
+    if recipe not in saved_recipes(workspace, repository):
+        before = read_user_text(path).rstrip("\n") + "\n" if path.exists() else ""
+        fields = {"format_version": recipe.format_version} | recipe.model_dump(mode="json", exclude_defaults=True)
+        comment = "".join(character if character.isprintable() else " " for character in note)
+        write_atomic(path, f"{before}---\n# {comment}\n{yaml.safe_dump(fields, sort_keys=False, width=120)}")
+    return path
+
+
+def _recipe(document: object, where: str) -> Recipe:
+    if not isinstance(document, dict):
+        raise UsageError(f"{where} must be a mapping with a `runner` key. Put a `---` line between two recipes.")
+    try:
+        return Recipe.model_validate(document)
+    except ValidationError as error:
+        faults = explain(error, Recipe).replace("a valid tuple", "a list").replace("a valid string", "text; quote it")
+        raise UsageError(f"{where} is not valid:\n{faults}") from error
