@@ -1,0 +1,138 @@
+"""The `[metadata]` table of task.toml: read from tasks of any age or maker, and changed without touching the rest."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from legoflow_curator.files import write_atomic
+from legoflow_curator.languages.names import find_language
+from legoflow_curator.tasks.difficulty import Difficulty, label_of, score_task
+from legoflow_curator.tasks.layout import BrokenTask, TaskDir
+
+AREAS = ("backend", "frontend", "fullstack", "cli", "library", "framework")
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What a task says of itself. What it does not say, or says in another shape, is None."""
+
+    difficulty_score: float | None = None
+    difficulty_label: str | None = None
+    category: str | None = None
+    tags: tuple[str, ...] = ()
+    language: str | None = None
+    area: str | None = None
+    topic: str | None = None
+    bug_class: str | None = None
+    instruction_source: str | None = None
+    tagged_by: str | None = None
+    repository: str | None = None
+    pr_number: int | None = None
+    base_commit: str | None = None
+    merge_commit: str | None = None
+    merged_at: str | None = None
+    license: str | None = None
+    test_strength: float | None = None
+
+
+def read_metadata(task: TaskDir) -> Metadata:
+    config = task.read_toml()
+    # An older task keeps its score in `[scoring]`.
+    return parse_metadata(_table(config, "scoring") | _table(config, "metadata"))
+
+
+def parse_metadata(values: Mapping[str, Any]) -> Metadata:
+    """From a `[metadata]` table, or from a JSON record with the same keys."""
+    listed = values.get("tags")
+    tags = tuple(tag for tag in listed if isinstance(tag, str)) if isinstance(listed, list) else ()
+    # Other makers' tags are free words, which have no positions.
+    positional = len(tags) in (3, 4) and (tags[1] in AREAS or find_language(tags[0]) is not None)
+    language, area, topic, bug_class = (*tags, None)[:4] if positional else (None,) * 4
+    language = _text(values.get("language")) or language
+    known = find_language(language) if language else None
+    score, number = _number(values.get("difficulty_score")), _number(values.get("pr_number"))
+    label = _text(values.get("difficulty_label")) or (None if score is None else label_of(score))
+    plain = ("category", "instruction_source", "tagged_by", "repository", "base_commit", "merge_commit", "license")
+    texts: dict[str, Any] = {name: _text(values.get(name)) for name in (*plain, "merged_at")}
+    return Metadata(
+        difficulty_score=score,
+        difficulty_label=label or _text(values.get("difficulty")),
+        tags=tags,
+        language=known.name if known else language,
+        area=area,
+        topic=topic,
+        bug_class=bug_class or _text(values.get("bug_class")),
+        pr_number=None if number is None else int(number),
+        test_strength=_number(values.get("test_strength")),
+        **texts,
+    )
+
+
+def update_metadata(task: TaskDir, values: Mapping[str, object]) -> None:
+    """Set keys of `[metadata]`. A value of None removes its key."""
+    edit_toml(task, lambda document: _set(task, document, "metadata", values))
+
+
+def write_score(task: TaskDir) -> Difficulty:
+    difficulty = score_task(task)
+    values = {"difficulty_score": difficulty.score, "difficulty_label": difficulty.label}
+
+    def change(document: tomlkit.TOMLDocument) -> None:
+        _set(task, document, "metadata", values | {"difficulty": difficulty.label})
+        if isinstance(older := document.get("scoring"), dict):
+            held = difficulty.dimensions | {"difficulty": difficulty.label}
+            _set(task, document, "scoring", values | {name: held[name] for name in held if name in older})
+
+    edit_toml(task, change)
+    return difficulty
+
+
+def edit_toml(task: TaskDir, change: Callable[[tomlkit.TOMLDocument], None]) -> None:
+    """Apply `change`, keeping comments, order and line endings. A file that comes out the same is not written."""
+    try:
+        before = task.toml.read_bytes().decode("utf-8-sig")
+        document = tomlkit.parse(before.replace("\r\n", "\n"))
+    except OSError as error:
+        raise BrokenTask(f"{task.id}: cannot read task.toml: {error.strerror}") from error
+    except (TOMLKitError, ValueError) as error:
+        raise BrokenTask(f"{task.id}: task.toml is not valid TOML: {error}") from error
+    change(document)
+    after = document.as_string().replace("\n", "\r\n" if "\r\n" in before else "\n")
+    if after != before:
+        write_atomic(task.toml, after)
+
+
+def _set(task: TaskDir, document: tomlkit.TOMLDocument, name: str, values: Mapping[str, object]) -> None:
+    table = document.setdefault(name, tomlkit.table())
+    if not isinstance(table, dict):
+        raise BrokenTask(f"{task.id}: `{name}` in task.toml is not a table. Write it as [{name}].")
+    for key, value in values.items():
+        if value is None:
+            table.pop(key, None)
+        elif table.get(key) != value:
+            table[key] = value
+
+
+def _table(config: Mapping[str, Any], name: str) -> dict[str, Any]:
+    table = config.get(name)
+    return table if isinstance(table, dict) else {}
+
+
+def _text(value: object) -> str | None:
+    if hasattr(value, "isoformat"):
+        return str(value.isoformat())
+    return value.strip() or None if isinstance(value, str) else None
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
