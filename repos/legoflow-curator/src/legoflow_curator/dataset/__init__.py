@@ -1,0 +1,1 @@
+"""Work on finished tasks: publish, sample, decontaminate, export and the dashboard."""
