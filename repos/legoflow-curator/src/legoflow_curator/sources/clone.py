@@ -1,0 +1,106 @@
+"""One repository during a run: its clone, and the pull requests that its history holds."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from legoflow_curator.outcome import Halt, Reason, UsageError
+from legoflow_curator.sources.git import Repo
+from legoflow_curator.sources.history import Landing, scan
+from legoflow_curator.sources.locate import is_repository, require_full_history
+from legoflow_curator.sources.model import PullRequest
+from legoflow_curator.sources.pulls import pull_request
+from legoflow_curator.sources.remote import Remote
+
+_log = logging.getLogger(__name__)
+
+
+class Clone:
+    """Thread-safe. With no `remote` the folder is the user's, and is only read."""
+
+    def __init__(self, repository: str, path: Path, remote: Remote | None = None) -> None:
+        self.repository = repository
+        self._repo = Repo(path)
+        self._remote = remote
+        self._lock = threading.RLock()
+        self._opened = False
+        self._current = False
+        self._public: bool | None = None
+        self._scanned: dict[int, Landing] | None = None
+
+    def open(self) -> Repo:
+        with self._lock:
+            if not self._opened:
+                if self._remote:
+                    self._current = self._remote.clone(self._repo.path)
+                elif not is_repository(self._repo.path):
+                    raise Halt(
+                        Reason.SOURCE, f"No git repository is at {self._repo.path}. Clone {self.repository} there."
+                    )
+                try:
+                    require_full_history(self._repo)
+                except UsageError as error:
+                    raise Halt(Reason.SOURCE, str(error)) from error
+                self._opened = True
+            return self._repo
+
+    def numbers(self) -> list[int]:
+        """The merged pull requests, newest first."""
+        with self._lock:
+            self.open()
+            try:
+                self._update()
+            except Halt as error:
+                _log.warning("%s Going on with the clone from an earlier run.", error)
+            return list(self._landings())
+
+    def pull(self, number: int) -> PullRequest:
+        with self._lock:
+            if number not in self._landings():
+                self._update()
+            if number not in self._landings():
+                self._fetch(lambda remote: remote.fetch_pull_head(self._repo, number))
+            landing = self._landings().get(number)
+        if landing is None:
+            raise Halt(Reason.PR_NOT_FOUND, self._not_found(number))
+        return pull_request(self._repo, self.repository, landing, self.public_url())
+
+    def holds(self, *commits: str) -> bool:
+        """Whether the clone has these commits, after fetching them if it must. For a source that names them."""
+        with self._lock:
+            repo = self.open()
+            if not all(map(repo.has_commit, commits)):
+                self._update()
+            if missing := [commit for commit in commits if not repo.has_commit(commit)]:
+                self._fetch(lambda remote: remote.fetch(repo, *(f"{name}:refs/kept/{name}" for name in missing)))
+            return all(map(repo.has_commit, commits))
+
+    def public_url(self) -> str | None:
+        with self._lock:
+            if self._remote and self._public is None:
+                self._public = self._remote.is_public()
+            return self._remote.url if self._remote and self._public else None
+
+    def _landings(self) -> dict[int, Landing]:
+        if self._scanned is None:
+            self._scanned = scan(self.open(), self.repository)
+        return self._scanned
+
+    def _update(self) -> None:
+        if not self._current:
+            self._fetch(lambda remote: remote.fetch(self._repo))
+            self._current = True
+
+    def _fetch(self, fetch: Callable[[Remote], bool]) -> None:
+        if self._remote and fetch(self._remote):
+            self._scanned = None
+
+    def _not_found(self, number: int) -> str:
+        newest = next(iter(self._landings()), None)
+        hint = f"the newest there is #{newest}" if newest else "no commit message there names one"
+        remedy = "" if self._remote else f", and that the clone at {self._repo.path} is up to date"
+        return (
+            f"The history of {self.repository} shows no merged pull request #{number}; {hint}. "
+            f"Check the number, that it was merged{remedy}."
+        )

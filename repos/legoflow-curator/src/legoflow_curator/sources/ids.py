@@ -1,0 +1,49 @@
+"""Reads a file that lists pull requests, one a line."""
+
+import re
+from pathlib import Path
+
+from legoflow_curator.files import read_user_text
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.sources.locate import GITHUB, is_owner_name, locate_url, redact
+from legoflow_curator.sources.model import PullRef
+
+_NUMBER = r"0*(?P<number>[1-9][0-9]{0,9})"
+_SHORT = re.compile(rf"(?P<name>[^\s:#!]+)(?:\s*:\s*pr-|[#!]){_NUMBER}", re.IGNORECASE)
+_LINK = re.compile(
+    rf"(?P<url>https?://\S+?)(?:/-)?/(?:pull|pulls|merge_requests|pull-requests)/{_NUMBER}(?:[/?#.]\S*)?", re.IGNORECASE
+)
+# The space after `#` keeps `owner/repo #123` from being read as a repository and a comment.
+_COMMENT = re.compile(r"^#.*|\s#(?!\d).*")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))
+
+
+def read_ids(path: Path) -> list[PullRef]:
+    """The file's pull requests in order, each once."""
+    refs: dict[str, PullRef] = {}
+    for number, raw in enumerate(read_user_text(path).split("\n"), start=1):
+        line = _COMMENT.sub("", raw.translate(_INVISIBLE).strip()).strip()
+        if not line:
+            continue
+        ref = parse_id(line)
+        if ref is None:
+            raise UsageError(
+                f"{path}, line {number}: {redact(line)[:200]!r} is not a pull request. "
+                "Write one a line, as owner/repo:pr-123, owner/repo#123 or its URL."
+            )
+        refs.setdefault(ref.task_id, ref)
+    return list(refs.values())
+
+
+def parse_id(text: str) -> PullRef | None:
+    text = text.strip("\"',; \t")
+    if (short := _SHORT.fullmatch(text)) and is_owner_name(short["name"]):
+        return PullRef(short["name"], int(short["number"]))
+    if not (link := _LINK.fullmatch(text) or _LINK.fullmatch(f"https://{text}")):
+        return None
+    try:
+        location = locate_url(link["url"])
+    except UsageError:
+        return None
+    on_github = re.sub(r"^https?://(www\.)?", "https://", (location.url or "").lower()).startswith(f"{GITHUB}/")
+    return PullRef(location.repository, int(link["number"]), None if on_github else location.url)

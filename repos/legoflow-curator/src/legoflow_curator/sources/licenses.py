@@ -1,0 +1,90 @@
+"""A commit's licence as an SPDX expression: what its manifest declares, else what its licence files say."""
+
+import json
+import re
+import tomllib
+from functools import lru_cache
+
+from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
+
+from legoflow_curator.sources.git import Repo, decode
+
+_LICENSE_FILE = re.compile(r"(?:\w+-)?(?:(?:un)?licen[cs]e|copying)(?:[._-][\w.-]+)?", re.IGNORECASE)
+_DECLARATIONS = {
+    "pyproject.toml": (("project", "license"), ("project", "license", "text"), ("tool", "poetry", "license")),
+    "Cargo.toml": (("package", "license"), ("workspace", "package", "license")),
+    "package.json": (("license",), ("license", "type")),
+}
+_BSD = "redistribution and use in source and binary forms"
+_ISC = "distribute this software for any purpose with or without fee is hereby granted"
+
+# Matched against lower-case words. A licence comes before any whose phrases it contains.
+_PHRASES = {
+    "AGPL-3.0": ("gnu affero general public license version 3",),
+    "LGPL-3.0": ("gnu lesser general public license version 3",),
+    "LGPL-2.1": ("gnu lesser general public license version 2 1",),
+    "GPL-3.0": ("gnu general public license version 3",),
+    "GPL-2.0": ("gnu general public license version 2",),
+    "MPL-2.0": ("mozilla public license version 2 0",),
+    "EPL-2.0": ("eclipse public license v 2 0",),
+    "EPL-1.0": ("eclipse public license v 1 0",),
+    "Apache-2.0": ("apache license version 2 0",),
+    "BSL-1.0": ("boost software license version 1 0",),
+    "PSF-2.0": ("python software foundation license version 2",),
+    "CC0-1.0": ("cc0 1 0 universal",),
+    "Unlicense": ("free and unencumbered software released into the public domain",),
+    "JSON": ("permission is hereby granted free of charge", "shall be used for good not evil"),
+    "MIT": ("permission is hereby granted free of charge", "shall be included in all copies"),
+    "BSD-4-Clause": (_BSD, "all advertising materials"),
+    "BSD-3-Clause": (_BSD, "to endorse or promote products"),
+    "BSD-2-Clause": (_BSD,),
+    "ISC": (_ISC, "provided that the above copyright notice"),
+    "0BSD": (_ISC,),
+    "Zlib": ("altered source versions must be plainly marked",),
+}
+
+
+def detect_license(repo: Repo, commit: str) -> str | None:
+    blobs = {}
+    for record in repo.text("ls-tree", "-z", commit).split("\0")[:-1]:
+        header, _, name = record.partition("\t")
+        if header.startswith("100"):
+            blobs[name] = header.split()[2]
+    for name in _DECLARATIONS:
+        if name in blobs and (declared := _declared(repo, name, blobs[name])):
+            return declared
+    files = {name: blob for name, blob in blobs.items() if _LICENSE_FILE.fullmatch(name)}
+    found = {spdx for blob in files.values() if (spdx := _recognised(repo, blob))}
+    if any(spdx.startswith("LGPL") for spdx in found):
+        # The LGPL is shipped with the GPL that it amends.
+        found -= {"GPL-2.0", "GPL-3.0"}
+    # Files alone do not say that there is a choice, so the stricter reading stands.
+    return " AND ".join(sorted(found)) or None
+
+
+@lru_cache(maxsize=4096)
+def _declared(repo: Repo, manifest: str, blob: str) -> str | None:
+    text = decode(repo.git("cat-file", "blob", blob)).removeprefix("\ufeff")
+    try:
+        data = json.loads(text) if manifest.endswith(".json") else tomllib.loads(text)
+    except ValueError:
+        return None
+    for keys in _DECLARATIONS[manifest]:
+        value = data
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, str):
+            try:
+                # Older Cargo manifests write MIT/Apache-2.0.
+                return canonicalize_license_expression(value.replace("/", " OR "))
+            except InvalidLicenseExpression:
+                continue
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _recognised(repo: Repo, blob: str) -> str | None:
+    """The licence that comes first in the file. Later ones cover bundled code, or are only mentioned."""
+    words = " ".join(re.findall(r"[a-z0-9]+", decode(repo.git("cat-file", "blob", blob)).lower()))
+    matches = [spdx for spdx, phrases in _PHRASES.items() if all(phrase in words for phrase in phrases)]
+    return min(matches, key=lambda spdx: words.index(_PHRASES[spdx][0]), default=None)
