@@ -53,7 +53,7 @@ class Clone:
                 self._update()
             except Halt as error:
                 _log.warning("%s Going on with the clone from an earlier run.", error)
-            return list(self._landings())
+            return [number for number, landing in self._landings().items() if not landing.doubtful]
 
     def pull(self, number: int) -> PullRequest:
         with self._lock:

@@ -1,7 +1,7 @@
 """Finds the merged pull requests in a git history, and the commits that each one spans."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from legoflow_curator.sources.claims import Claim, claim_of
 from legoflow_curator.sources.commits import Commit, read_commits
@@ -19,6 +19,12 @@ class Landing:
 
     claim: Claim
     commits: tuple[Commit, ...]
+    doubtful: bool = False
+    """The number is probably an issue's. Such a commit is given to whoever asks for it, but is not listed."""
+
+    @property
+    def is_certain(self) -> bool:
+        return self.claim.explicit or self.tip.committer == _HOST_COMMITTER
 
     @property
     def base(self) -> str:
@@ -35,8 +41,9 @@ def scan(repo: Repo, repository: str) -> dict[int, Landing]:
     claims = {commit.id: claim for commit in graph.commits.values() if commit.parents and (claim := claim_of(commit))}
     judge = _Judge(graph, claims, repository)
     found: dict[int, Landing] = {}
-    for landing in sorted(filter(judge.believes, _claimed(graph, claims)), key=judge.rank):
-        found.setdefault(landing.claim.number, landing)
+    for landing in sorted(_claimed(graph, claims), key=judge.rank):
+        if landing.claim.number not in found and not judge.is_inside_another(landing):
+            found[landing.claim.number] = replace(landing, doubtful=judge.cites_issue(landing))
     found |= _rebased(repo, graph, judge.places, found)
     position = {name: index for index, name in enumerate(graph.commits)}
     return dict(sorted(found.items(), key=lambda item: position[item[1].tip.id]))
@@ -54,9 +61,13 @@ def _claimed(graph: Graph, claims: dict[str, Claim]) -> Iterator[Landing]:
 
 
 def _continues(earlier: Commit, later: Commit, claim: Claim) -> bool:
-    if earlier.is_merge or later.is_merge or later.subject.lower().startswith("revert"):
+    if earlier.is_merge or later.is_merge or earlier.committer != later.committer or _is_revert(later):
         return False
     return claim.explicit or abs(later.time - earlier.time) <= _ONE_PUSH_SECONDS
+
+
+def _is_revert(commit: Commit) -> bool:
+    return commit.subject.lower().startswith("revert")
 
 
 class _Judge:
@@ -71,37 +82,44 @@ class _Judge:
         holds_all_heads = 2 * len(numbers & self._heads.keys()) > len(numbers)
         self._heads_known_up_to = max(self._heads) if holds_all_heads else 0
 
-    def believes(self, landing: Landing) -> bool:
-        number, tip = landing.claim.number, landing.tip
-        nested = self.places[tip.id].nested
+    def is_inside_another(self, landing: Landing) -> bool:
+        """A commit on a contributor's branch that cites an issue, or a merge made in their fork."""
+        tip = landing.tip
+        if not self.places[tip.id].nested:
+            return False
         if tip.is_merge:
-            return not nested or self._heads.get(number, tip.parents[1]) == tip.parents[1]
-        if landing.claim.explicit or tip.committer == _HOST_COMMITTER:
-            return True
-        if number <= self._heads_known_up_to:
-            return number in self._heads and not nested
-        return not nested and number not in closed_issues(tip.body, self._repository)
+            return self._heads.get(landing.claim.number, tip.parents[1]) != tip.parents[1]
+        return not landing.is_certain
 
-    def rank(self, landing: Landing) -> tuple[bool, ...]:
-        """Lower is likelier. Among equals the oldest wins, since a revert or a second landing comes later."""
+    def cites_issue(self, landing: Landing) -> bool:
+        number = landing.claim.number
+        if landing.is_certain or number in self._heads:
+            return False
+        return number <= self._heads_known_up_to or number in closed_issues(landing.tip.body, self._repository)
+
+    def rank(self, landing: Landing) -> tuple[int, ...]:
+        """Lower is likelier."""
         claim, tip = landing.claim, landing.tip
         place = self.places[tip.id]
         return (
             self._heads.get(claim.number) not in tip.parents[1:],
             claim.repository.lower() not in ("", self._repository),
+            _is_revert(tip),
             not place.on_default,
             place.nested,
-            not (claim.explicit or tip.committer == _HOST_COMMITTER),
+            not landing.is_certain,
+            # A host gives a number out again only after a project moves. People repeat one in follow-ups.
+            -tip.time if landing.is_certain else tip.time,
         )
 
 
 def _rebased(repo: Repo, graph: Graph, places: dict[str, Place], found: dict[int, Landing]) -> dict[int, Landing]:
     """Rebase merges, which no message announces: a pull request's head has a copy on a branch."""
-    heads = {n: head for n, head in graph.pull_heads.items() if n not in found or not found[n].claim.explicit}
+    heads = {n: head for n, head in graph.pull_heads.items() if n not in found or not found[n].is_certain}
     if not heads:
         return {}
     originals = Graph(read_commits(repo, [*heads.values(), *(f"^{tip}" for tip in graph.tips)]), [], {})
-    owners = {commit.id: number for number, landing in found.items() for commit in landing.commits}
+    owners = {commit.id: n for n, landing in found.items() if not landing.doubtful for commit in landing.commits}
     copies = {
         commit.fingerprint: commit
         for commit in graph.commits.values()
