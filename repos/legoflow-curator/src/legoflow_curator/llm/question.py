@@ -1,0 +1,46 @@
+"""What both ways of reaching a model are asked, and how they fail."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from legoflow_curator.llm.provider import SECTION, Provider
+from legoflow_curator.outcome import Halt, Reason
+
+
+@dataclass(frozen=True)
+class Question:
+    model: str
+    system: str
+    prompt: str
+    schema: dict[str, Any]
+    """The JSON Schema of the answer."""
+
+
+class Unavailable(Halt):
+    """The endpoint gave no answer."""
+
+    cause = ""
+    remedy = ""
+
+
+def unavailable(provider: Provider, message: str, status: int | None = None, log: str = "") -> Unavailable:
+    message = provider.redact(message)
+    cause = f"The model call failed{f' with HTTP {status}' if status else ''}: {' '.join(message.split())[:400]}"
+    cause, remedy = cause.rstrip(".") + ".", _remedy(provider, status)
+    halt = Unavailable(Reason.MODEL, f"{cause} {remedy}", provider.redact(log) or message[:20_000])
+    halt.cause, halt.remedy = cause, remedy
+    return halt
+
+
+def _remedy(provider: Provider, status: int | None) -> str:
+    url = "anthropic_base_url" if provider.native else "api_base_url"
+    key = "ANTHROPIC_API_KEY, or log in to Claude Code" if provider.native else "OPENAI_API_KEY"
+    if status in (401, 403):
+        return f"Put a valid key in {SECTION}.api_key or {key}."
+    if status in (402, 429):
+        return "Wait, lower n_concurrent, or raise the account's limit."
+    if status in (400, 404, 413, 422):
+        return f"Check pr_model, task_model, {url}, context_tokens and max_output_tokens in {SECTION}."
+    if provider.native and not (provider.key or provider.bearer_token):
+        return f"Check that Claude Code is logged in, or set {SECTION}.api_key."
+    return f"Check that the endpoint ({SECTION}.{url}) is up, or raise request_timeout."

@@ -1,0 +1,99 @@
+"""Who repairs a repository, and when: one agent at a time, and none where one has already failed."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from legoflow_curator.environments.saved import save_recipe, saved_recipes
+from legoflow_curator.environments.workshop import Workshop
+from legoflow_curator.files import write_atomic
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.llm.agent import Failed
+from legoflow_curator.llm.provider import Provider
+from legoflow_curator.llm.watch import check_stop
+from legoflow_curator.workspace import Workspace
+
+SAME_ERA = timedelta(days=365)
+"""Tooling changes within a history, so a failure speaks only for pull requests merged this near to it."""
+
+type Agent = Callable[[Callable[[str], None]], Recipe | Failed]
+"""Runs the agent, given where to write its transcript."""
+
+
+class FailedRepair(BaseModel):
+    task_id: str
+    merged_at: datetime
+    language: str
+    model: str
+    why: str
+    log: str
+
+
+class FailedRepairs(BaseModel):
+    format_version: Literal[1] = 1
+    failures: list[FailedRepair] = []
+
+
+def repair(
+    workspace: Workspace, provider: Provider, workshop: Workshop, stop: threading.Event, agent: Agent
+) -> Recipe | None:
+    pr, language, model = workshop.change.pr, workshop.change.language, provider.task_model
+    name = pr.repository.replace("/", "__").lower()
+    memory = workspace.recipes / f"{name}.failed.json"
+    with _turn(workspace.recipes / f".{name}.lock", stop):
+        if untried := [recipe for recipe in saved_recipes(workspace, pr.repository) if recipe not in workshop.tried]:
+            return untried[-1]
+        failures = _recall(memory)
+        near = (failed for failed in failures if abs(failed.merged_at - pr.merged_at) <= SAME_ERA)
+        if any((failed.model, failed.language) == (model, language) for failed in near):
+            return None
+        log = workspace.logs / "repairs" / f"{pr.task_id}.log"
+        result = agent(lambda text: _append(log, provider.redact(text)))
+        if isinstance(result, Recipe):
+            save_recipe(workspace, pr.repository, result, f"Written by {model} for pull request {pr.number}.")
+            return result
+        failed = FailedRepair(
+            task_id=pr.task_id,
+            merged_at=pr.merged_at,
+            language=language,
+            model=model,
+            why=result.why,
+            log=workspace.portable(log),
+        )
+        write_atomic(memory, FailedRepairs(failures=[*failures, failed]).model_dump_json(indent=2) + "\n")
+        return None
+
+
+@contextmanager
+def _turn(path: Path, stop: threading.Event) -> Iterator[None]:
+    """The holder is bound by its own time limit, and the lock dies with its process."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    while not lock.is_locked:
+        check_stop(stop)
+        with suppress(Timeout):
+            lock.acquire(timeout=0.5, poll_interval=0.25)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _recall(path: Path) -> list[FailedRepair]:
+    """Emptying the file forgets the failures, as deleting it does."""
+    try:
+        return FailedRepairs.model_validate_json(path.read_bytes()).failures
+    except (FileNotFoundError, ValidationError):
+        return []
+
+
+def _append(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8", errors="backslashreplace") as stream:
+        stream.write(f"{text.rstrip()}\n\n")

@@ -1,0 +1,1 @@
+"""Scores and tags finished tasks, in folders or in JSONL datasets."""

@@ -1,0 +1,55 @@
+"""Works through many tasks at once. One that fails is reported by name, and the rest go on."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Literal
+
+from legoflow_curator.outcome import Halt
+from legoflow_curator.tasks.layout import BrokenTask
+
+type Done = Literal["tagged", "scored", "kept"]
+"""Tagged by the model and scored; only scored, for want of a model; or tagged already."""
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    work: Callable[[], Done]
+
+
+@dataclass
+class Report:
+    counts: dict[Done, int] = field(default_factory=lambda: {"tagged": 0, "scored": 0, "kept": 0})
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Batch:
+    workers: int
+    advance: Callable[[], None]
+    interrupt: Callable[[], None]
+    report: Report = field(default_factory=Report)
+
+    def run(self, jobs: Iterable[Job]) -> None:
+        """Takes jobs only as fast as they finish, since a dataset may not fit in memory."""
+        running: dict[Future[Done], str] = {}
+        with ThreadPoolExecutor(self.workers) as pool:
+            try:
+                for job in jobs:
+                    self._collect(running, leave=self.workers - 1)
+                    running[pool.submit(job.work)] = job.name
+                self._collect(running, leave=0)
+            except BaseException:
+                self.interrupt()
+                raise
+
+    def _collect(self, running: dict[Future[Done], str], leave: int) -> None:
+        while len(running) > leave:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                name = running.pop(future)
+                try:
+                    self.report.counts[future.result()] += 1
+                except (BrokenTask, Halt) as error:
+                    self.report.failed[name] = str(error).removeprefix(f"{name}: ")
+                self.advance()
