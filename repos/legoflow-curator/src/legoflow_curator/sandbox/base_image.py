@@ -7,17 +7,17 @@ import ssl
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import docker
 import requests
-from docker.errors import APIError, BuildError, DockerException, ImageNotFound
+from docker.errors import APIError, BuildError, ImageNotFound
 from filelock import FileLock
 
 from legoflow_curator.files import packaged
 from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.sandbox.engine import docker_errors
 
 DEFAULT_IMAGE = "debian:bookworm-slim"
 SUITE = "bookworm"
@@ -28,8 +28,12 @@ _BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "P
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----\s+([A-Za-z0-9+/=\s]+?)-----END CERTIFICATE-----")
 
 
+class MissingBootstrapTool(Halt):
+    """No registry gives the base image, and nothing that could build it is installed."""
+
+
 def ensure_base_image(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> None:
-    with _engine_errors():
+    with docker_errors():
         if _labels(client, name) is not None:
             return
         with FileLock(Path(tempfile.gettempdir()) / f"legoflow-curator-base-image-{os.getuid()}.lock"):
@@ -39,16 +43,8 @@ def ensure_base_image(client: docker.DockerClient, name: str, say: Callable[[str
 
 def built_without_registry(client: docker.DockerClient, name: str) -> bool:
     """Whether `name` was built here for want of a registry. Harbor cannot pull its own helper images then either."""
-    with _engine_errors():
+    with docker_errors():
         return LOCAL_LABEL in (_labels(client, name) or {})
-
-
-@contextmanager
-def _engine_errors() -> Iterator[None]:
-    try:
-        yield
-    except (DockerException, requests.RequestException) as error:
-        raise Halt(Reason.DOCKER, f"Docker failed ({error}). Run scripts/setup.sh to check the engine.") from error
 
 
 def _labels(client: docker.DockerClient, name: str) -> dict[str, str] | None:
@@ -70,15 +66,18 @@ def _pull_or_build(client: docker.DockerClient, name: str, say: Callable[[str], 
                 f"Cannot pull the base image {name}: {cause}. Check machine.base_image in config.yaml, "
                 "run `docker login`, or bring the image with `docker load`.",
             ) from error
-        say(f"The pull failed, so {name} is built from Debian's packages. This takes about a minute, once.")
-        build_base_image(client, name)
+        say(f"The pull failed: {cause}")
+        build_base_image(client, name, say)
 
 
-def build_base_image(client: docker.DockerClient, name: str) -> None:
+def build_base_image(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> None:
     with tempfile.TemporaryDirectory(prefix="curator-base-") as folder:
         context = Path(folder) / "context"
         shutil.copytree(packaged("sandbox/base_files"), context)
-        _bootstrap(context / "rootfs.tar", Path(folder) / "root")
+        commands = _bootstrap_commands(context / "rootfs.tar", Path(folder) / "root")
+        say(f"Building {name} from Debian's packages. This takes about a minute, once.")
+        for command in commands:
+            _run(command)
         (context / "certificates").mkdir()
         for number, certificate in enumerate(extra_certificates(context / "rootfs.tar")):
             (context / f"certificates/host-{number}.crt").write_text(certificate)
@@ -89,21 +88,20 @@ def build_base_image(client: docker.DockerClient, name: str) -> None:
             raise Halt(Reason.DOCKER, f"Docker cannot build {name}: {error.msg}. Check the engine.", log) from error
 
 
-def _bootstrap(archive: Path, root: Path) -> None:
-    """Write a minimal Debian system to `archive`. Each tool knows Debian's own mirror."""
+def _bootstrap_commands(archive: Path, root: Path) -> list[list[str]]:
+    """What writes a minimal Debian system to `archive`. Each tool knows Debian's own mirror."""
     common = ["--variant=minbase", "--include=ca-certificates"]
     if shutil.which("mmdebstrap"):
-        _run(["mmdebstrap", *common, f"--dpkgopt={archive.with_name('dpkg.cfg')}", SUITE, str(archive)])
-    elif shutil.which("debootstrap") and os.geteuid() == 0:
-        _run(["debootstrap", *common, SUITE, str(root)])
+        return [["mmdebstrap", *common, f"--dpkgopt={archive.with_name('dpkg.cfg')}", SUITE, str(archive)]]
+    if shutil.which("debootstrap") and os.geteuid() == 0:
         left_out = [f"--exclude=./{path}" for path in ("usr/share/doc/*", "usr/share/locale/*", "var/cache/apt/*.deb")]
-        _run(["tar", "--numeric-owner", *left_out, "-C", str(root), "-cf", str(archive), "."])
-    else:
-        raise Halt(
-            Reason.REGISTRY,
-            f"No registry gives {DEFAULT_IMAGE}, and building it takes mmdebstrap (or debootstrap, as root). "
-            "Install one with scripts/setup.sh, or bring the image with `docker load`.",
-        )
+        pack = ["tar", "--numeric-owner", *left_out, "-C", str(root), "-cf", str(archive), "."]
+        return [["debootstrap", *common, SUITE, str(root)], pack]
+    raise MissingBootstrapTool(
+        Reason.REGISTRY,
+        f"No registry gives {DEFAULT_IMAGE}, and building it takes mmdebstrap (or debootstrap, as root). "
+        "scripts/setup.sh installs it; or bring the image with `docker load`.",
+    )
 
 
 def _run(command: list[str]) -> None:

@@ -1,0 +1,83 @@
+# Curator's settings. Every value here is the default, so any key may be left out.
+# A value may hold ${VAR}, filled from the environment or from .env in this folder. Keep secrets there.
+# Relative paths start from this folder. `legoflow-curator check` tests the settings.
+format_version: 1
+
+runtime_info:
+  input:
+    pr_collection:
+      enabled: true
+      languages: [python, javascript, typescript, go, c, cpp, java, rust]
+      repositories: []                # owner/name, git URL or path; when given, GitHub is not searched
+      repo_num: 100                   # repositories with a qualifying pull request, per language
+      max_prs_per_repo: 50
+      max_prs_scanned_per_repo: 2000
+      output_dir: artifacts/collected_prs
+      token_limit: 32                 # GitHub tokens used; 0 = all
+      filters:
+        min_stars: 30
+        min_merged_prs: 5
+        min_language_percentage: 0.4  # a share, from 0 to 1
+        max_days_since_push: 1095
+        require_issue: false
+        min_issue_body_length: 10
+        min_files_changed: 1
+        max_files_changed: 25
+        max_lines_changed: 1500
+        merged_after: null            # such as 2025-01-31
+        licenses: []                  # SPDX identifiers, such as [MIT, Apache-2.0]; empty = any
+
+    github_token: ""                  # a token file's path; else GITHUB_TOKENS (commas), GITHUB_TOKEN or GH_TOKEN
+
+    llm_api:
+      cc_provider_mode: none          # none | native | openai_proxy; nothing is spent until you pick one
+      api_key: ""                     # else OPENAI_API_KEY or ANTHROPIC_API_KEY; native can use the Claude Code login
+      api_base_url: ""                # OpenAI-compatible; else OPENAI_API_BASE_URL
+      anthropic_base_url: ""          # else ANTHROPIC_BASE_URL
+      pr_model: ""                    # judges, and writes instructions and tags; native: sonnet
+      task_model: ""                  # repairs environments; native: opus; openai_proxy: pr_model
+      cc_proxy_port: 4010
+      proxy_prefix: auto              # LiteLLM's provider; auto = openai for OpenAI itself, else hosted_vllm
+      max_turns: 40                   # of one repair
+      max_rewrites: 2                 # times that an instruction is sent back
+      retries: 3
+      request_timeout: 300            # seconds
+      max_tokens_per_pr: 2000000
+      max_run_tokens: null            # null = no cap on the run
+      max_run_dollars: null
+      prices: {}                      # dollars per million tokens, such as {my-model: {input: 3, output: 15}}
+      context_tokens: 128000
+      max_output_tokens: 8192
+      max_claude_processes: 8
+
+    # A language that is left out of this list is disabled.
+    # timeout: seconds for one pull request. cc_timeout: seconds for its repair agent.
+    languages:
+      py:   {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      js:   {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      ts:   {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      go:   {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      c:    {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      cpp:  {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      java: {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+      rust: {enabled: true, params: {timeout: 3200, cc_timeout: 2400, n_concurrent: auto, max_verified_tasks: all}}
+
+    validation:
+      repeats: 3                      # runs that a test's result must agree in
+      nearby_tests_sec: 10            # time for the tests near the fix, which must keep passing; 0 = none
+      # Unset, it is closed, except on a machine that has no container registry and so cannot enforce that.
+      # solver_network: closed        # closed | open
+
+    machine:
+      base_image: debian:bookworm-slim
+      max_concurrent: auto            # pull requests at once on this machine, over all languages
+      image_budget_gb: 40             # for Curator's own images
+      min_free_disk_gb: 5
+
+    executor:
+      kind: local                     # local | ray
+      address: auto                   # of the Ray cluster
+
+  output:
+    swe_tasks_dir: {path: artifacts/swe_tasks}
+    merged_tasks_dir: {path: artifacts/merged_swe_tasks}

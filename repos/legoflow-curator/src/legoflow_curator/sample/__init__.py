@@ -1,0 +1,1 @@
+"""The small history that the quick start makes tasks from."""

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Usage: scripts/test.sh [--yes] [--quick] [PYTEST ARGUMENTS]
+#
+# Sets this machine up, then runs the linters, the type checker and the tests.
+#
+#   --yes    Install and start system-wide things without asking.
+#   --quick  Leave out the tests marked docker or slow. No Docker engine is needed.
+set -euo pipefail
+ROOT=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
+. "$ROOT/scripts/lib/machine.sh"
+cd "$ROOT"
+
+quick=false
+pytest=(pytest -n 2 --dist loadfile)
+for argument in "$@"; do
+  case "$argument" in
+    -y | --yes) ASSUME_YES=true ;;
+    --quick) quick=true pytest+=(-m 'not docker and not slow') ;;
+    -h | --help) print_help && exit ;;
+    *) pytest+=("$argument") ;;
+  esac
+done
+
+set_up_python dev
+need npm npm
+if ! $quick; then
+  set_up_docker
+  need chromium chromium
+fi
+
+export PATH=$ENV_DIR/bin:$PATH HARBOR_TELEMETRY=off RAY_USAGE_STATS_ENABLED=0 LITELLM_LOCAL_MODEL_COST_MAP=True
+failed=
+check() {
+  say "== $*"
+  "$@" || failed="$failed $1"
+}
+
+lint_shell() {
+  find scripts .ci benchmarks repos skills tests -type f \( -name '*.sh' -o -path scripts/curator -o -path .ci/run \) \
+    -exec shellcheck --external-sources {} +
+}
+
+check ruff check .
+check ruff format --check .
+check mypy
+check lint_shell
+check "${pytest[@]}"
+[ -z "$failed" ] || fail "These checks failed:$failed"
