@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
+from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from legoflow_curator.files import write_atomic
@@ -53,6 +54,11 @@ class Exclusions(BaseModel):
 
 def exclusions_path(workspace: Workspace) -> Path:
     return workspace.artifacts / "decontamination.json"
+
+
+def exclusions_lock(workspace: Workspace) -> BaseFileLock:
+    workspace.artifacts.mkdir(parents=True, exist_ok=True)
+    return FileLock(workspace.artifacts / ".decontamination.lock")
 
 
 def load_exclusions(workspace: Workspace) -> Exclusions:

@@ -1,0 +1,1 @@
+"""A static site that compares datasets and shows each task."""

@@ -1,0 +1,79 @@
+// The one kind of chart that the site draws: bars, with their values at their ends.
+"use strict";
+
+const valueLabels = {
+  id: "valueLabels",
+  afterDatasetsDraw(chart) {
+    const { ctx, options, data } = chart;
+    const upright = options.indexAxis === "x";
+    ctx.save();
+    Object.assign(ctx, { font: `11px ${color("font")}`, fillStyle: color("muted") });
+    Object.assign(ctx, { textAlign: upright ? "center" : "left", textBaseline: upright ? "bottom" : "middle" });
+    data.datasets.forEach((series, index) => chart.getDatasetMeta(index).data.forEach((bar, position) => {
+      const text = series.texts[position];
+      const fits = upright ? ctx.measureText(text).width <= bar.width + 6 : bar.height >= 8;
+      if (series.data[position] && fits) ctx.fillText(text, bar.x + (upright ? 0 : 5), bar.y - (upright ? 3 : 0));
+    }));
+    ctx.restore();
+  },
+};
+
+class Bars {
+  /** `onPick` gets the position of the bar that was clicked. */
+  constructor({ upright = false, onPick = null } = {}) {
+    this.canvas = el("canvas", { role: "img" });
+    this.node = el("div.chart", this.canvas);
+    Object.assign(this, { upright, onPick, chart: null });
+  }
+
+  /** Each series has a `label`, and for every bar a value in `data`, a `backgroundColor` and one of `texts`. */
+  draw(labels, series) {
+    const rowHeight = Math.max(24, 12 * series.length + 6);
+    this.node.style.minHeight = `${this.upright ? 150 : labels.length * rowHeight + 4}px`;
+    this.canvas.ariaLabel = series
+      .map(({ label, texts }) => `${label}: ${labels.map((name, position) => `${name} ${texts[position]}`).join(", ")}`)
+      .join(". ");
+    this.chart ??= new Chart(this.canvas, { type: "bar", plugins: [valueLabels], options: this.options() });
+    this.chart.data = { labels, datasets: series };
+    this.chart.options = this.options();
+    this.chart.update();
+  }
+
+  options() {
+    const [names, values] = this.upright ? ["x", "y"] : ["y", "x"];
+    const font = { family: color("font"), size: this.upright ? 11 : 12 };
+    return {
+      indexAxis: names,
+      animation: false,
+      maintainAspectRatio: false,
+      layout: { padding: this.upright ? { top: 18 } : { right: 52 } },
+      interaction: { mode: "index", axis: names, intersect: false },
+      datasets: { bar: { borderRadius: 3, maxBarThickness: this.upright ? 56 : 16, categoryPercentage: 0.82 } },
+      scales: {
+        [values]: { display: false, beginAtZero: true, bounds: "data" },
+        [names]: {
+          grid: { display: false },
+          border: { color: color("line") },
+          ticks: { color: color("text"), font, autoSkip: false, callback: this.upright ? shortLabel : clippedLabel },
+        },
+      },
+      plugins: {
+        legend: { display: false },
+        tooltip: { callbacks: { label: ({ dataset, dataIndex }) => ` ${dataset.label}: ${dataset.texts[dataIndex]}` } },
+      },
+      onClick: (_, [bar]) => bar && this.onPick?.(bar.index),
+      onHover: (_, [bar]) => (this.canvas.style.cursor = bar && this.onPick ? "pointer" : ""),
+    };
+  }
+}
+
+function shortLabel(position) {
+  const label = this.getLabelForValue(position);
+  return label === MISSING ? "n/a" : label;
+}
+
+function clippedLabel(position) {
+  const label = this.getLabelForValue(position);
+  const room = Math.floor(this.chart.width / 14);
+  return label.length > room ? `${label.slice(0, room - 1)}…` : label;
+}

@@ -1,0 +1,94 @@
+"""Writes the site. Its data are scripts, because a page opened from a file may not fetch."""
+
+import json
+import re
+import shutil
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import batched
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from legoflow_curator.dataset.dashboard.funnel import read_funnel
+from legoflow_curator.dataset.dashboard.pages import describe
+from legoflow_curator.dataset.pool import Item, load_pool
+from legoflow_curator.files import packaged, write_atomic
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.tasks.layout import BrokenTask
+from legoflow_curator.tasks.manifest import MANIFEST_NAME
+from legoflow_curator.templating import render
+from legoflow_curator.workspace import Workspace
+
+_SHARD = 100
+_GENERATOR = b'<meta name="generator" content="legoflow-curator">'
+_BUILD = re.compile(r"curator-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Site:
+    index: Path
+    counts: dict[str, int]
+    """The number of tasks in each dataset."""
+    problems: list[str]
+
+
+def build_site(workspace: Workspace, datasets: dict[str, Path], output: Path, *, solutions: bool = False) -> Site:
+    """A build goes to a new folder and index.html then turns to it, so that a reader never sees a mix of two."""
+    index = output / "index.html"
+    if output.is_file() or (index.exists() and _GENERATOR not in index.read_bytes()):
+        raise UsageError(f"{index if index.exists() else output} is not Curator's. Give --output another folder.")
+    pools = {name: load_pool(path, may_be_empty=(path / MANIFEST_NAME).exists()) for name, path in datasets.items()}
+    problems = [problem for pool in pools.values() for problem in pool.problems]
+    entries = [(number, item) for number, pool in enumerate(pools.values()) for item in pool.items]
+    output.mkdir(parents=True, exist_ok=True)
+    with FileLock(output / ".lock"):
+        build = output / f"curator-{uuid.uuid4().hex[:12]}"
+        shutil.copytree(packaged("dataset/dashboard/assets"), build, copy_function=shutil.copyfile)
+        rows = _write_pages(entries, build, solutions, problems)
+        columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+        about = {"built_at": datetime.now(UTC).isoformat(timespec="seconds"), "left_out": len(problems)}
+        catalog = {"format_version": 1, "datasets": list(pools), "shard": _SHARD, "columns": columns, **about}
+        write_atomic(build / "catalog.js", _script("catalog", catalog))
+        write_atomic(build / "funnel.js", _script("funnel", read_funnel(workspace)))
+        write_atomic(index, render("dataset/dashboard/index.html.j2", build=build.name))
+        for earlier in _builds(output):
+            if earlier != build:
+                shutil.rmtree(earlier)
+    return Site(index, {name: columns.get("dataset", []).count(n) for n, name in enumerate(pools)}, problems)
+
+
+def update_funnel(workspace: Workspace, output: Path) -> None:
+    """The funnel moves even when no task does."""
+    with FileLock(output / ".lock"):
+        for build in _builds(output):
+            write_atomic(build / "funnel.js", _script("funnel", read_funnel(workspace)))
+
+
+def _builds(output: Path) -> list[Path]:
+    return [folder for folder in output.iterdir() if _BUILD.fullmatch(folder.name)]
+
+
+def _write_pages(
+    entries: Sequence[tuple[int, Item]], build: Path, solutions: bool, problems: list[str]
+) -> list[dict[str, Any]]:
+    (build / "tasks").mkdir()
+    rows = []
+    for shard, batch in enumerate(batched(entries, _SHARD)):
+        pages = {}
+        for position, (dataset, item) in enumerate(batch, start=shard * _SHARD):
+            try:
+                row, pages[position] = describe(item, solutions=solutions)
+                rows.append(row | {"dataset": dataset, "page": position})
+            except BrokenTask as error:
+                problems.append(str(error))
+        (build / "tasks" / f"{shard}.js").write_text(_script(f"pages{shard}", pages))
+    return rows
+
+
+def _script(name: str, value: object) -> str:
+    """A browser parses JSON in a string faster than the same value as code."""
+    return f"curatorData.{name} = JSON.parse({json.dumps(json.dumps(value, separators=(',', ':')))});\n"

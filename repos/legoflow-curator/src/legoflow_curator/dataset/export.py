@@ -1,0 +1,117 @@
+"""Tasks as SWE-bench records, in JSONL or Parquet."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import batched, chain
+from pathlib import Path
+from typing import Literal
+
+from legoflow_curator.dataset.pool import Item
+from legoflow_curator.dataset.records import PARQUET_REMEDY, Record
+from legoflow_curator.dataset.sample import fault_of
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.tasks.layout import BrokenTask, TaskDir
+
+type FileFormat = Literal["jsonl", "parquet"]
+
+FORMAT_VERSION = 1
+_SWE_BENCH = (
+    *("instance_id", "repo", "base_commit", "patch", "test_patch", "problem_statement", "hints_text", "created_at"),
+    *("version", "FAIL_TO_PASS", "PASS_TO_PASS", "environment_setup_commit"),
+)
+_LABELS = ("merge_commit", "license", "language", "category", "difficulty_label", "instruction_source", "tagged_by")
+COLUMNS = dict.fromkeys((*_SWE_BENCH, *_LABELS), "string") | {
+    "tags": "list",
+    "pull_number": "int64",
+    "difficulty_score": "float64",
+    "test_strength": "float64",
+    "format_version": "int64",
+}
+"""Each column's type. An unknown text is empty, as in SWE-bench, and an unknown number is null."""
+
+
+def to_record(item: Item) -> Record:
+    """Raises `BrokenTask` for a task that would give an unverified or unusable record."""
+    if fault := fault_of(item):
+        raise BrokenTask(fault)
+    facts, tests = item.metadata, item.graded_tests()
+    texts = {"patch": item.patch(), "test_patch": item.test_patch(), "problem_statement": item.instruction()}
+    needed = {
+        "fix": texts["patch"],
+        "instruction": texts["problem_statement"],
+        "fail-to-pass tests": tests and tests[0],
+    }
+    lacking = [name for name, value in (needed | {"base commit": facts.base_commit}).items() if not value]
+    if lacking or not tests:
+        raise BrokenTask(f"{item.id}: a SWE-bench record needs what this task lacks: {', '.join(lacking)}.")
+    if unencodable := next((name for name, text in texts.items() if not _is_unicode(text)), None):
+        raise BrokenTask(f"{item.id}: its {unencodable} is not UTF-8, which a record cannot hold. Use the Harbor task.")
+    given = {} if isinstance(item.source, TaskDir) else item.source
+    values = texts | {
+        "instance_id": item.id,
+        "repo": facts.repository or "",
+        "base_commit": facts.base_commit,
+        "hints_text": str(given.get("hints_text") or ""),
+        "created_at": facts.merged_at or "",
+        "version": str(given.get("version") or ""),
+        "FAIL_TO_PASS": json.dumps(tests[0]),
+        "PASS_TO_PASS": json.dumps(tests[1]),
+        "environment_setup_commit": str(given.get("environment_setup_commit") or facts.base_commit),
+        **{name: getattr(facts, name) or "" for name in _LABELS},
+        "tags": list(facts.tags),
+        "pull_number": facts.pr_number,
+        "difficulty_score": facts.difficulty_score,
+        "test_strength": facts.test_strength,
+        "format_version": FORMAT_VERSION,
+    }
+    return {name: values[name] for name in COLUMNS}
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def export_file(items: Iterable[Item], path: Path, form: FileFormat, problems: list[str]) -> list[Item]:
+    """Write the records, a few at a time, and return the items that gave one. The file appears whole."""
+    exported: list[Item] = []
+
+    def records() -> Iterator[Record]:
+        for item in items:
+            try:
+                yield to_record(item)
+                exported.append(item)
+            except BrokenTask as error:
+                problems.append(str(error))
+
+    stream = records()
+    if (first := next(stream, None)) is None:
+        raise UsageError(f"No task could be exported. {problems[-1] if problems else '`decontaminate` excluded all.'}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
+        (_write_jsonl if form == "jsonl" else _write_parquet)(chain([first], stream), Path(scratch) / path.name)
+        os.replace(Path(scratch) / path.name, path)
+    return exported
+
+
+def _write_jsonl(records: Iterable[Record], path: Path) -> None:
+    # ASCII only: SWE-bench's loader would break a line at a raw U+2028.
+    with path.open("w", encoding="ascii") as stream:
+        stream.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def _write_parquet(records: Iterable[Record], path: Path) -> None:
+    try:
+        import pyarrow.parquet
+    except ImportError as error:
+        raise UsageError(PARQUET_REMEDY) from error
+    strings = pyarrow.list_(pyarrow.string())
+    schema = pyarrow.schema([(name, strings if kind == "list" else kind) for name, kind in COLUMNS.items()])
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for batch in batched(records, 1000):
+            writer.write_table(pyarrow.Table.from_pylist(list(batch), schema))
