@@ -48,5 +48,5 @@ def test_saving_keeps_the_users_text_and_adds_each_recipe_once(workspace):
 )
 def test_a_bad_file_is_named_with_its_fault(workspace, text, message):
     recipe_file(workspace, "acme/widgets").write_text(text)
-    with pytest.raises(UsageError, match=f"acme__widgets.yaml.*{message}"):
+    with pytest.raises(UsageError, match=f"(?s)acme__widgets.yaml.*{message}"):
         saved_recipes(workspace, "acme/widgets")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from legoflow_curator.config.llm import LlmApi
+from legoflow_curator.config.llm import LlmApi, Price
 from legoflow_curator.files import write_atomic
-from legoflow_curator.llm.prices import Tokens, find_price
+from legoflow_curator.llm.prices import find_price
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.runs.records import Usage
 
@@ -38,10 +38,7 @@ class RunBudget:
 
     def refusal(self) -> str | None:
         """Why the run may call no model any more."""
-        if not self._record:
-            return None
-        records = (json.loads(path.read_bytes()) for path in self._record.parent.glob("*.json"))
-        spent = sum((Usage(**record["usage"]) for record in records), Usage())
+        spent = self._spent()
         tokens, dollars = self.settings.max_run_tokens, self.settings.max_run_dollars
         if tokens and spent.tokens >= tokens:
             return f"The run has spent {spent.tokens:,} tokens and max_run_tokens is {tokens:,}. Run again to go on."
@@ -50,6 +47,14 @@ class RunBudget:
         if dollars and spent.dollars is not None and spent.dollars >= dollars:
             return f"The run has spent ${spent.dollars:.2f} and max_run_dollars is {dollars:g}. Run again to go on."
         return None
+
+    def dollars_left(self) -> float | None:
+        cap = self.settings.max_run_dollars
+        return None if cap is None else max(cap - (self._spent().dollars or 0.0), 1e-4)
+
+    def _spent(self) -> Usage:
+        paths = self._record.parent.glob("*.json") if self._record else []
+        return sum((Usage(**json.loads(path.read_bytes())["usage"]) for path in paths), Usage())
 
 
 @contextmanager
@@ -84,19 +89,21 @@ class Meter:
 
     def __init__(self, run: RunBudget) -> None:
         self.usage = Usage()
-        self._run = run
+        self.run = run
         self._lock = threading.Lock()
 
-    def charge(self, tokens: Tokens, *model_names: str, calls: int = 1) -> None:
-        usage = tokens.usage(calls, find_price(self._run.settings.prices, *model_names))
+    def price(self, *model_names: str) -> Price | None:
+        return find_price(self.run.settings.prices, *model_names)
+
+    def add(self, usage: Usage) -> None:
         with self._lock:
             self.usage += usage
-        self._run.add(usage)
+        self.run.add(usage)
 
     def admit(self) -> None:
         """Raises unless another call may be made."""
-        if refusal := self._run.refusal():
+        if refusal := self.run.refusal():
             raise Halt(Reason.BUDGET, refusal)
-        if self.usage.tokens >= (limit := self._run.settings.max_tokens_per_pr):
+        if self.usage.tokens >= (limit := self.run.settings.max_tokens_per_pr):
             detail = f"This pull request has spent {self.usage.tokens:,} tokens. Raise max_tokens_per_pr ({limit:,})."
             raise PrBudgetSpent(Reason.BUDGET, detail)

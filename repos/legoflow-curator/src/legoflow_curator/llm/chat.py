@@ -63,9 +63,8 @@ def ask_chat(provider: Provider, question: Question, meter: Meter, watch: Watch)
         prompt_tokens=len(question.system + question.prompt) // 4, completion_tokens=len(text) // 4
     )
     cached = (usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens) or 0
-    meter.charge(
-        Tokens(usage.prompt_tokens - cached, usage.completion_tokens, cached), question.model, completion.model
-    )
+    tokens = Tokens(usage.prompt_tokens - cached, usage.completion_tokens, cached)
+    meter.add(tokens.usage(1, meter.price(question.model, completion.model)))
     return text
 
 

@@ -1,4 +1,4 @@
-"""What tokens cost, where that is known. The CLI's own figure is not used: it invents a price for an unknown model."""
+"""What tokens cost, where that is known."""
 
 import json
 from collections.abc import Mapping

@@ -76,8 +76,8 @@ class Toolbox:
                 return text
             finally:
                 self.seconds += time.monotonic() - started
-        # Any result would make the CLI pay for one more reply, so it is held until the session has been killed.
-        self._watch.wait_until_killed()
+        # Any result would make the CLI pay for one more reply, so it is held until the session has ended.
+        self._watch.wait_until_over()
         return "The session is over."
 
     def _run(self, arguments: Command) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from typing import Any
 
 from legoflow_curator.outcome import Halt, Reason
@@ -26,7 +26,7 @@ class Watch:
         self._deadline = time.monotonic() + seconds
         self._stop = stop
         self._cause: Exception | None = None
-        self._killed = threading.Event()
+        self._over = threading.Event()
 
     @property
     def remaining(self) -> float:
@@ -36,8 +36,8 @@ class Watch:
         """From any thread: end the call, and raise `cause` to whoever made it."""
         self._cause = self._cause or cause
 
-    def wait_until_killed(self) -> None:
-        self._killed.wait(10)
+    def wait_until_over(self) -> None:
+        self._over.wait(10)
 
     def check(self) -> None:
         check_stop(self._stop)
@@ -46,11 +46,11 @@ class Watch:
         if self.remaining <= 0:
             raise OutOfTime(Reason.MODEL, f"The model did not finish within cc_timeout ({self.seconds:g} s).")
 
-    def run[T](self, call: Coroutine[Any, Any, T], kill: Callable[[], None] = lambda: None) -> T:
-        """Block on `call`. If it must end early, `kill` runs before it is cancelled."""
-        return asyncio.run(self._guard(call, kill))
+    def run[T](self, call: Coroutine[Any, Any, T]) -> T:
+        """Block on `call`, and cancel it if it must end early."""
+        return asyncio.run(self._guard(call))
 
-    async def _guard[T](self, call: Coroutine[Any, Any, T], kill: Callable[[], None]) -> T:
+    async def _guard[T](self, call: Coroutine[Any, Any, T]) -> T:
         task = asyncio.create_task(call)
         try:
             while not task.done():
@@ -59,7 +59,6 @@ class Watch:
             return task.result()
         finally:
             if not task.done():
-                kill()
-                self._killed.set()
                 task.cancel()
                 await asyncio.gather(task, return_exceptions=True)
+            self._over.set()

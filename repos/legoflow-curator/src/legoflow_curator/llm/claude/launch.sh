@@ -12,10 +12,10 @@ if setpriv --pdeathsig KILL true 2>/dev/null; then
   exec setpriv --pdeathsig KILL "$cli" "$@"
 fi
 
-# Without util-linux, a watcher does the same within a second. An orphan's parent changes, even under a zombie.
+# Without util-linux, a watcher does the same within a second.
 (
-  while parent=$(ps -o ppid= -p $$); do
-    [ "$parent" -eq "$PPID" ] || kill -KILL $$
+  while kill -0 $$; do
+    kill -0 "$PPID" || kill -KILL $$
     sleep 1
   done
 ) </dev/null >/dev/null 2>&1 &

@@ -1,32 +1,29 @@
 """One conversation through the agent SDK. The model gets the given in-process tools and nothing else."""
 
+import asyncio
 import json
 import logging
 import tempfile
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from claude_agent_sdk import (
-    AssistantMessage,
-    ClaudeAgentOptions,
-    ClaudeSDKClient,
-    ResultMessage,
-    SdkMcpTool,
-    StreamEvent,
-    create_sdk_mcp_server,
-)
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, ResultMessage, SdkMcpTool, create_sdk_mcp_server
 
 from legoflow_curator.files import packaged
 from legoflow_curator.llm.budget import Meter
 from legoflow_curator.llm.claude.child import Child, Route
-from legoflow_curator.llm.prices import Tokens
+from legoflow_curator.llm.claude.tally import Tally
 from legoflow_curator.llm.question import Question, unavailable
 from legoflow_curator.llm.watch import Watch
+from legoflow_curator.outcome import Halt, Reason
 
 SERVER = "curator"
+_LAST_WORDS_SECONDS = 3
+_OUT_OF_DOLLARS = "error_max_budget_usd"
 _OUT_OF_TURNS = "error_max_turns"
 _NO_VALID_ANSWER = "error_max_structured_output_retries"
 
@@ -44,17 +41,21 @@ def converse(
     # The SDK logs what it also raises, and the log would land on the user's terminal.
     logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)
     stderr: deque[str] = deque(maxlen=50)
-    tally = _Tally(meter, question.model)
+    tally = Tally(meter, question.model)
     with tempfile.TemporaryDirectory(prefix="curator-claude-", ignore_cleanup_errors=True) as folder:
         child = Child(route, Path(folder))
         options = _options(child, question, tools, turns, watch.seconds, stderr.append)
+        if meter.price(question.model) is None:
+            options.max_budget_usd = meter.run.dollars_left()
         try:
-            result = watch.run(_talk(options, question.prompt, tally), child.kill)
+            result = watch.run(_talk(options, question.prompt, child, tally))
         finally:
             child.kill()
-            tally.settle()
+            tally.close()
     if isinstance(result, Exception):
         raise unavailable(route.provider, f"the Claude CLI stopped: {result}", log="\n".join([str(result), *stderr]))
+    if result.subtype == _OUT_OF_DOLLARS:
+        raise Halt(Reason.BUDGET, meter.run.refusal() or "The call would pass max_run_dollars. Run again to go on.")
     if result.is_error and result.subtype not in (_OUT_OF_TURNS, _NO_VALID_ANSWER):
         message = result.result or "; ".join(result.errors or [result.subtype])
         raise unavailable(route.provider, message, result.api_error_status, "\n".join([message, *stderr]))
@@ -95,53 +96,31 @@ def _options(
     )
 
 
-async def _talk(options: ClaudeAgentOptions, prompt: str, tally: "_Tally") -> ResultMessage | Exception:
+async def _talk(options: ClaudeAgentOptions, prompt: str, child: Child, tally: Tally) -> ResultMessage | Exception:
     try:
         async with ClaudeSDKClient(options) as client:
-            await client.query(prompt)
-            async for message in client.receive_response():
-                tally.see(message)
-                if isinstance(message, ResultMessage):
-                    return message
+            try:
+                await client.query(prompt)
+                return await _result(client, tally)
+            except asyncio.CancelledError:
+                await _break_off(client, child, tally)
+                raise
     except Exception as error:  # The SDK reports a dead or confused CLI as a bare Exception too.
         return error
-    return EOFError("it gave no result")
 
 
-class _Tally:
-    """Charges each reply as it ends, so that a session which is cut short is still counted."""
+async def _result(client: ClaudeSDKClient, tally: Tally) -> ResultMessage:
+    async for message in client.receive_response():
+        tally.see(message)
+        if isinstance(message, ResultMessage):
+            return message
+    raise EOFError("it gave no result")
 
-    def __init__(self, meter: Meter, model: str) -> None:
-        self._meter = meter
-        self._asked_for = self._answered_by = model
-        self._open: Tokens | None = None
-        self._counted = Tokens()
-        self._replies: set[str | None] = set()
 
-    def see(self, message: object) -> None:
-        match message:
-            case StreamEvent(event={"type": "message_start", "message": start}):
-                self.settle()
-                self._replies.add(start.get("id"))
-                self._answered_by = start.get("model") or self._asked_for
-                self._open = Tokens.from_anthropic(start.get("usage") or {})
-            case StreamEvent(event={"type": "message_delta", "usage": usage}) if self._open and usage:
-                self._open += Tokens.from_anthropic(usage).beyond(self._open)
-                self.settle()
-            case AssistantMessage(error=None, usage=dict(usage)) if message.message_id not in self._replies:
-                # After a broken stream the CLI asks again without streaming.
-                self._replies.add(message.message_id)
-                self._answered_by = message.model
-                self._charge(Tokens.from_anthropic(usage), calls=1)
-            case ResultMessage(usage=dict(total)):
-                self.settle()
-                self._charge(Tokens.from_anthropic(total).beyond(self._counted), calls=0)
-
-    def settle(self) -> None:
-        if tokens := self._open:
-            self._open = None
-            self._charge(tokens, calls=1)
-
-    def _charge(self, tokens: Tokens, calls: int) -> None:
-        self._counted += tokens
-        self._meter.charge(tokens, self._asked_for, self._answered_by, calls=calls)
+async def _break_off(client: ClaudeSDKClient, child: Child, tally: Tally) -> None:
+    """An interrupted CLI still says what it has spent."""
+    with suppress(Exception):
+        async with asyncio.timeout(_LAST_WORDS_SECONDS):
+            await client.interrupt()
+            await _result(client, tally)
+    child.kill()

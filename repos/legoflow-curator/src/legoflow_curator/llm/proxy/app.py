@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import secrets
+import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -51,6 +52,7 @@ def _translator() -> Callable[..., Awaitable[Any]]:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+    warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier", module="pydantic")
     import litellm
     from litellm.anthropic_interface.messages import acreate
 

@@ -52,4 +52,6 @@ class Batch:
                     self.report.counts[future.result()] += 1
                 except (BrokenTask, Halt) as error:
                     self.report.failed[name] = str(error).removeprefix(f"{name}: ")
+                except OSError as error:
+                    self.report.failed[name] = f"cannot be written: {error.strerror}"
                 self.advance()
