@@ -2,8 +2,9 @@
 
 from datetime import date
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from legoflow_curator.config.base import LanguageKey, Section
 from legoflow_curator.languages.names import LANGUAGES
@@ -18,8 +19,15 @@ class Filters(Section):
     min_files_changed: NonNegativeInt = 1
     max_files_changed: PositiveInt = 25
     max_lines_changed: PositiveInt = 1500
+    require_issue: bool = False
     merged_after: date | None = None
     licenses: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _files_in_order(self) -> Self:
+        if self.min_files_changed > self.max_files_changed:
+            raise ValueError("min_files_changed is above max_files_changed, so no pull request could qualify")
+        return self
 
 
 class Collection(Section):
@@ -28,6 +36,7 @@ class Collection(Section):
     repositories: tuple[str, ...] = ()
     repo_num: PositiveInt = 100
     max_prs_per_repo: PositiveInt = 50
+    max_prs_scanned_per_repo: PositiveInt = 2000
     output_dir: Path = Path("artifacts/collected_prs")
     token_limit: NonNegativeInt = 32
     filters: Filters = Filters()

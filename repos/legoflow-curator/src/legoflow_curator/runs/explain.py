@@ -11,7 +11,7 @@ from legoflow_curator.outcome import Reason, Status, UsageError
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.records import Outcome
 from legoflow_curator.runs.status import ENVIRONMENT_REASONS
-from legoflow_curator.sources.model import task_id
+from legoflow_curator.sources.ids import parse_id
 from legoflow_curator.workspace import Workspace
 
 _TAIL_BYTES, _TAIL_LINES = 4000, 25
@@ -32,8 +32,8 @@ def explain(workspace: Workspace, spelling: str) -> dict[str, Any]:
 
 
 def _task_id(spelling: str) -> str:
-    found = re.search(r"([^/\s]+/[^/\s]+?)(?::pr-|#|/pull/)(\d+)", spelling)
-    return task_id(found[1], int(found[2])) if found else Path(spelling.strip()).name.lower()
+    ref = parse_id(spelling.strip())
+    return ref.task_id if ref else Path(spelling.strip()).name.lower()
 
 
 def _suggestion(ledger: Ledger, wanted: str) -> str:

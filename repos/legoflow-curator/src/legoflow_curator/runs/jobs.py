@@ -18,6 +18,7 @@ from legoflow_curator.workspace import Workspace
 
 FORMAT_VERSION = 1
 COLLECTOR, PROXY, AGGREGATOR, WORKER_PREFIX = "collect", "proxy", "aggregate", "create-"
+MARK_VARIABLE = "CURATOR_JOB"
 
 # The shell outlives a SIGTERM so that it can record how the command ended. $0 is the file for that.
 _RECORD_EXIT = 'trap : TERM; "$@"; echo $? > "$0"'
@@ -76,7 +77,7 @@ class Jobs:
                 process = subprocess.Popen(
                     ["/bin/sh", "-c", _RECORD_EXIT, str(self._file(name, "exit")), *command],
                     cwd=self.workspace.root,
-                    env={**os.environ, "PYTHONUNBUFFERED": "1"},
+                    env={**os.environ, "PYTHONUNBUFFERED": "1", MARK_VARIABLE: self.mark(name)},
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=subprocess.STDOUT,
@@ -101,6 +102,22 @@ class Jobs:
 
     def running(self) -> list[Job]:
         return [job for job in self.all() if job.is_running]
+
+    def mark(self, name: str) -> str:
+        """What a job's processes carry in their environment. It tells them from others that were given their ids."""
+        return str(self.folder / name)
+
+    def retire_if_no_worker(self, name: str) -> bool:
+        """Let a job give up its name in one step with seeing no worker, so that a later worker gets a new one."""
+        if not self.folder.is_dir():
+            return True
+        with self._recording():
+            if any(self._is_locked(path.stem) for path in self.folder.glob(f"{WORKER_PREFIX}*.json")):
+                return False
+            if os.environ.get(MARK_VARIABLE) == self.mark(name):
+                self._file(name, "exit").write_text("0")
+                self._file(name, "lock").unlink(missing_ok=True)
+            return True
 
     def mark_stopped(self, name: str) -> None:
         """Say that the coming end of this job was asked for."""

@@ -45,14 +45,20 @@ class Clone:
                 self._opened = True
             return self._repo
 
-    def numbers(self) -> list[int]:
-        """The merged pull requests, newest first."""
+    def updated(self) -> Repo:
+        """As far up to date as the server allows."""
         with self._lock:
             self.open()
             try:
                 self._update()
             except Halt as error:
                 _log.warning("%s Going on with the clone from an earlier run.", error)
+            return self._repo
+
+    def numbers(self) -> list[int]:
+        """The merged pull requests, newest first."""
+        with self._lock:
+            self.updated()
             return [number for number, landing in self._landings().items() if not landing.doubtful]
 
     def pull(self, number: int) -> PullRequest:

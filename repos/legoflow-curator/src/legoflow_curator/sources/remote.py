@@ -1,8 +1,10 @@
 """Bare clones of remote repositories. Git talks to the server as the user has set it up to."""
 
+import base64
 import hashlib
 import ipaddress
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -26,6 +28,7 @@ _UNATTENDED = {
     "GIT_HTTP_LOW_SPEED_TIME": "300",
     "LC_ALL": "C",
 }
+_DENIED = re.compile(r"could not read Username|Authentication failed|repository .* not found|returned error: 40[13]")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Remote:
     url: str
     secret_url: str | None = field(default=None, repr=False)
     """`url` with a credential. Git gets it through its environment, so no argument, file or message holds it."""
+    tokens: tuple[str, ...] = field(default=(), repr=False)
+    """GitHub tokens, handed over the same way. Each is tried in turn, and then the user's own set-up."""
 
     def folder(self, clones: Path, repository: str) -> Path:
         """Two hosts may each have a repository of this name."""
@@ -85,22 +90,35 @@ class Remote:
 
     def _git(self, *args: str) -> str:
         environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
-        if self.secret_url:
-            index = int(environment.get("GIT_CONFIG_COUNT") or 0)
-            environment |= {
-                "GIT_CONFIG_COUNT": str(index + 1),
-                f"GIT_CONFIG_KEY_{index}": f"url.{self.secret_url}.insteadOf",
-                f"GIT_CONFIG_VALUE_{index}": self.url,
-            }
-        done = _run(args, environment | _UNATTENDED)
-        if done.returncode == 0:
-            return decode(done.stdout)
+        for login in self._logins():
+            done = _run(args, environment | self._header(login, environment) | _UNATTENDED)
+            if done.returncode == 0:
+                return decode(done.stdout)
+            if not _DENIED.search(decode(done.stderr)):
+                break
         log = self._without_secrets(decode(done.stderr)).strip()
         if "No space left on device" in log:
             raise Halt(Reason.DISK, f"The disk filled while fetching {self.url}. Free some space and run again.", log)
         cause = next((line for line in log.splitlines() if line.startswith("fatal: ")), log).removeprefix("fatal: ")
         remedy = "Check the name, the network and your git credentials, or give a local clone."
         raise Halt(Reason.SOURCE, f"Cannot fetch {self.url}: {cause.rstrip('.')}. {remedy}", log)
+
+    def _logins(self) -> list[str | None]:
+        parts = urlsplit(self.secret_url or "")
+        if parts.username or parts.password:
+            return [f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"]
+        return [*(f"x-access-token:{token}" for token in self.tokens), None]
+
+    def _header(self, login: str | None, environment: Mapping[str, str]) -> dict[str, str]:
+        """A header, because git would pass an address that holds a credential to its helper as an argument."""
+        if login is None or not self.url.startswith(("http://", "https://")):
+            return {}
+        index = int(environment.get("GIT_CONFIG_COUNT") or 0)
+        return {
+            "GIT_CONFIG_COUNT": str(index + 1),
+            f"GIT_CONFIG_KEY_{index}": f"http.{self.url}.extraHeader",
+            f"GIT_CONFIG_VALUE_{index}": f"Authorization: Basic {base64.b64encode(login.encode()).decode()}",
+        }
 
     def _without_secrets(self, text: str) -> str:
         parts = urlsplit(self.secret_url or "")

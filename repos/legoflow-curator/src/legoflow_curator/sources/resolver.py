@@ -1,25 +1,38 @@
 """Turns what the user asked for into pull requests, each with a local repository that holds its commits."""
 
+import contextlib
 import threading
 from pathlib import Path
 
 from legoflow_curator.outcome import Halt, Reason, UsageError
 from legoflow_curator.sources.clone import Clone
+from legoflow_curator.sources.collected import CollectedFolders
 from legoflow_curator.sources.git import Repo
-from legoflow_curator.sources.locate import GITHUB, Location, is_owner_name, is_repository, locate
+from legoflow_curator.sources.github.errors import GitHubError, NotVisible
+from legoflow_curator.sources.github.host import Host
+from legoflow_curator.sources.github.source import GitHubSource
+from legoflow_curator.sources.licenses import detect_license
+from legoflow_curator.sources.locate import Location, is_owner_name, is_repository, locate
 from legoflow_curator.sources.model import PullRef, PullRequest
 from legoflow_curator.sources.remote import Remote
 from legoflow_curator.workspace import Workspace
 
 
 class Sources:
-    """Thread-safe. Each repository is cloned and scanned once in a run."""
+    """Takes a pull request from what was collected, else from GitHub where there is a token, else from git history.
 
-    def __init__(self, workspace: Workspace, clones: Path | None = None) -> None:
+    Thread-safe. Each repository is cloned and scanned once in a run.
+    """
+
+    def __init__(self, workspace: Workspace, clones: Path | None = None, ids_file: Path | None = None) -> None:
+        """Collected context is looked for beside `ids_file`, and in the workspace's pools."""
         if clones and not clones.expanduser().is_dir():
             raise UsageError(f"--clones {clones} is not a folder. Give the one that holds <owner>/<name> clones.")
         self._workspace = workspace
         self._given_clones = clones.expanduser().resolve() if clones else None
+        self._host = Host.of(workspace)
+        self._github = GitHubSource(self._host) if self._host.tokens and not clones else None
+        self._collected = CollectedFolders(workspace.collected, ids_file)
         self._lock = threading.Lock()
         self._clones: dict[Path, Clone] = {}
         self._secret_urls: dict[str, str] = {}
@@ -28,26 +41,64 @@ class Sources:
         """`spec` is `owner/name`, a git URL or a local path."""
         if number < 1:
             raise UsageError(f"{number} is not a pull request's number. They start at 1.")
-        location = self._locate(spec)
+        location = self.locate(spec)
         return PullRef(location.repository, number, location.address)
 
     def merged(self, spec: str) -> list[PullRef]:
         """Newest first."""
-        location = self._locate(spec)
-        numbers = self._clone(location.repository, location.address).numbers()
+        location = self.locate(spec)
+        numbers: list[int] = []
+        if self._github and self._host.serves(location.address):
+            with contextlib.suppress(GitHubError):
+                numbers = self._github.numbers(location.repository)
+        # A fork or a mirror has no pull requests of its own on GitHub, but its history has upstream's.
+        numbers = numbers or self._clone(location.repository, location.address).numbers()
         return [PullRef(location.repository, number, location.address) for number in numbers]
 
     def get(self, ref: PullRef) -> tuple[PullRequest, Repo]:
-        clone = self._clone(ref.repository, ref.location)
-        return clone.pull(ref.number), clone.open()
+        record = self._collected.get(ref.task_id)
+        address = ref.location or (self._address(record.location) if record else None)
+        clone = self._clone(ref.repository, address)
+        failure = None
+        try:
+            known = record.pull_request() if record else self._from_github(ref)
+        except GitHubError as error:
+            known, failure = None, error
+        if known and clone.holds(known.base_commit, known.merge_commit):
+            license = known.license or detect_license(clone.open(), known.merge_commit)
+            return known.model_copy(update={"license": license, "public_url": clone.public_url()}), clone.open()
+        try:
+            return clone.pull(ref.number), clone.open()
+        except Halt as error:
+            if failure and not isinstance(failure, NotVisible) and error.reason is Reason.PR_NOT_FOUND:
+                raise Halt(Reason.GITHUB, f"{failure} Git history does not show this pull request.") from error
+            raise
 
-    def _locate(self, spec: str) -> Location:
+    def locate(self, spec: str) -> Location:
         if self._given_clones and is_owner_name(spec) and is_repository(_find_clone(self._given_clones, spec)):
             return Location(spec.removesuffix(".git"))
         location = locate(spec, Path.cwd(), self._workspace.root)
         if location.url and location.secret_url:
             self._secret_urls[location.url] = location.secret_url
         return location
+
+    def updated(self, location: Location) -> Repo:
+        """The repository's clone, with what has been merged since it was made."""
+        if location.url and location.secret_url:
+            self._secret_urls[location.url] = location.secret_url
+        return self._clone(location.repository, location.address).updated()
+
+    def _from_github(self, ref: PullRef) -> PullRequest | None:
+        if self._github and self._host.serves(ref.location):
+            return self._github.pull(ref.repository, ref.number)
+        return None
+
+    def _address(self, stored: str | None) -> str | None:
+        """With --clones, the clone there stands for the repository wherever it was collected from."""
+        if stored is None or self._given_clones:
+            return None
+        path = self._workspace.resolve(stored)
+        return str(path) if ":" not in stored or path.exists() else stored
 
     def _clone(self, repository: str, address: str | None) -> Clone:
         if not is_owner_name(repository):
@@ -58,9 +109,8 @@ class Sources:
         elif self._given_clones:
             path = _find_clone(self._given_clones, repository)
         else:
-            server = self._workspace.variables.get("GITHUB_SERVER_URL") or GITHUB
-            url = address or f"{server.rstrip('/')}/{repository}.git"
-            remote = Remote(url, self._secret_urls.get(url))
+            url = address or self._host.clone_url(repository)
+            remote = Remote(url, self._secret_urls.get(url), self._host.tokens_for(url))
             path = remote.folder(self._workspace.clones, repository)
         with self._lock:
             return self._clones.setdefault(path, Clone(repository, path, remote))

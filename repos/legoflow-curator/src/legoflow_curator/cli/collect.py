@@ -1,0 +1,94 @@
+"""`collect`: write the PR pools."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from legoflow_curator.cli.common import JsonFlag, open_workspace, print_json
+from legoflow_curator.cli.jobs import Languages, parse_languages, report_launch
+from legoflow_curator.collection.collector import Collector
+from legoflow_curator.collection.request import Request
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.runs.launch import start_collector
+from legoflow_curator.runs.status import table_lines
+
+
+def collect(
+    context: typer.Context,
+    languages: Languages = "",
+    repo: Annotated[
+        list[str] | None, typer.Option(help="owner/name, a git URL or a path, in place of a search. Repeatable.")
+    ] = None,
+    repo_num: Annotated[
+        int | None, typer.Option("--repo-num", "--repo_num", min=1, help="Repositories to find for each language.")
+    ] = None,
+    max_prs_per_repo: Annotated[
+        int | None, typer.Option("--max-prs-per-repo", "--max_prs_per_repo", min=1, help="PRs to keep from each.")
+    ] = None,
+    output_dir: Annotated[
+        Path | None, typer.Option("--output-dir", "--output_dir", help="In place of artifacts/collected_prs.")
+    ] = None,
+    clones: Annotated[Path | None, typer.Option(help="Read DIR/<owner>/<name> and ask no server.")] = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Look again at repositories done earlier.")] = False,
+    background: Annotated[bool, typer.Option("--background", help="Start as a job, and return at once.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find merged pull requests that could become tasks, and write a pool for each language."""
+    workspace = open_workspace(context)
+    given = {
+        "languages": parse_languages(languages),
+        "repositories": repo,
+        "repo_num": repo_num,
+        "max_prs_per_repo": max_prs_per_repo,
+        "output_dir": output_dir.resolve() if output_dir else None,
+    }
+    changes = {key: value for key, value in given.items() if value}
+    if not workspace.settings.pr_collection.enabled and not changes:
+        note = "pr_collection.enabled is false in config.yaml, so nothing was collected."
+        print_json({"enabled": False, "notes": [note]}) if as_json else print(note)
+        return
+    request = Request.of(workspace, changes, clones.resolve() if clones else None, refresh)
+    if background:
+        launch = start_collector(workspace, _as_arguments(request, changes))
+        report_launch(launch, as_json, refused=not launch.started)
+    # The pools are sound at every instant, so an interrupt need not wait for threads that sleep out a rate limit.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with request.locked():
+        report = Collector(request, _say).run()
+    print_json(report) if as_json else print("\n".join(_report_lines(report)))
+    raise typer.Exit(1 if report["faults"] else 0)
+
+
+def _say(line: str) -> None:
+    """One write, so that the lines of two threads never mix."""
+    sys.stderr.write(f"{line}\n")
+
+
+def _as_arguments(request: Request, changes: dict[str, Any]) -> list[str]:
+    """The job runs in the workspace, so paths are made absolute."""
+    arguments = [f"--{key}={changes[key]}" for key in ("repo_num", "max_prs_per_repo", "output_dir") if key in changes]
+    arguments.append(f"--languages={','.join(request.settings.languages)}")
+    if "repositories" in changes:
+        if any(location.secret_url for location in request.listed):
+            raise UsageError("A URL with a credential would show in the process list. List it in config.yaml instead.")
+        arguments += [f"--repo={location.address or location.repository}" for location in request.listed]
+    arguments += [f"--clones={request.clones}"] if request.clones else []
+    return arguments + ["--refresh"] * request.refresh
+
+
+def _report_lines(report: dict[str, Any]) -> list[str]:
+    rows = [[name, pool["prs"], pool["added"], pool["repositories"]] for name, pool in report["pools"].items()]
+    lines = table_lines([["language", "PRs", "new", "repositories"], *([row for row in rows if row[1]] or rows)])
+    for title, key in (("Repositories", "dropped_repositories"), ("Pull requests", "dropped_prs")):
+        if report[key]:
+            lines += ["", f"{title} dropped", *(f"{count:>7,}  {reason}" for reason, count in report[key].items())]
+    lines += ["", f"GitHub: {report['requests']:,} requests, {report['points']:,} points."] * bool(report["requests"])
+    if report["done_earlier"]:
+        lines.append(f"{report['done_earlier']:,} repositories were done earlier; --refresh looks at them again.")
+    lines += [f"Each repository's outcome: {report['journal']}", *(f"error: {fault}" for fault in report["faults"])]
+    if report["faults"]:
+        return [*lines, "Next: mend the cause and collect again. It resumes."]
+    return [*lines, "Next: legoflow-curator start" if any(row[1] for row in rows) else "Next: widen the filters."]

@@ -1,0 +1,162 @@
+"""Fills the pools: from a search for each language, or from the listed repositories."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from legoflow_curator.collection.bands import band_of, star_bands
+from legoflow_curator.collection.filters import license_fault, repository_fault
+from legoflow_curator.collection.journal import SCAN_FOUND_NOTHING, Journal, Visit
+from legoflow_curator.collection.origins import GitHubOrigin, HistoryOrigin, Origin
+from legoflow_curator.collection.pool import Pool
+from legoflow_curator.collection.request import Request
+from legoflow_curator.collection.sieve import Sieve
+from legoflow_curator.dataset.exclusions import load_exclusions
+from legoflow_curator.languages.names import LANGUAGES
+from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.sources.github.api import GitHub
+from legoflow_curator.sources.github.client import Client, Patience
+from legoflow_curator.sources.github.errors import NoToken, NotVisible
+from legoflow_curator.sources.github.nodes import Repository
+from legoflow_curator.sources.locate import Location
+from legoflow_curator.sources.resolver import Sources
+
+REPORT_VERSION = 1
+_THREADS = 8
+_FAILURES_IN_A_ROW = 5
+
+
+class Collector:
+    """The caller holds the output folder's lock. Each finished repository is on disk before the next is begun."""
+
+    def __init__(self, request: Request, say: Callable[[str], None], patience: Patience | None = None) -> None:
+        self._request, self._settings, self._say = request, request.settings, say
+        self._github = GitHub(Client(request.host, patience, say))
+        self._sources = Sources(request.workspace, request.clones)
+        self._exclusions = load_exclusions(request.workspace)
+        self._journal = Journal(request.folder, self._settings)
+        self._pools = {name: Pool(request.folder, name) for name in self._settings.languages}
+        self._visits: list[Visit] = []
+        self._resumed: list[Visit] = []
+        self._faults: list[str] = []
+        self._failures = 0
+        self._halted = threading.Event()
+
+    def run(self) -> dict[str, Any]:
+        work = [partial(self._take_listed, location) for location in self._request.listed]
+        work = work or [partial(self._search, language) for language in self._settings.languages]
+        with ThreadPoolExecutor(_THREADS) as threads:
+            list(threads.map(self._attempt, work))
+        return self._report()
+
+    def _attempt(self, step: Callable[[], None]) -> None:
+        try:
+            if not self._halted.is_set():
+                step()
+        except Halt as error:
+            self._faults.append(str(error))
+            if isinstance(error, NoToken):
+                self._halted.set()
+
+    def _search(self, language: str) -> None:
+        """The band with the fewest picks goes next, so the spread holds across a resume and when a band runs dry."""
+        pool, filters = self._pools[language], self._settings.filters
+        bands = star_bands(self._github, LANGUAGES[language], filters)
+        picks = {} if self._request.refresh else pool.stars()
+        taken = Counter(band_of(stars, filters) for stars in picks.values())
+        while bands and len(picks) < self._settings.repo_num and not self._halted.is_set():
+            band = min(bands, key=taken.__getitem__)
+            if (repository := next(bands[band], None)) is None:
+                del bands[band]
+            elif self._take_found(repository, language) and (name := repository.name_with_owner.lower()) not in picks:
+                picks[name] = repository.stargazer_count
+                taken[band] += 1
+
+    def _take_found(self, repository: Repository, language: str) -> bool:
+        name, filters = repository.name_with_owner, self._settings.filters
+        fault = repository_fault(repository, LANGUAGES[language], filters) or license_fault(repository.license, filters)
+        if fault:
+            self._note(Visit(name, language, fault))
+            return False
+        return self._visit(name, [language], lambda: GitHubOrigin(self._github, repository)).kept > 0
+
+    def _take_listed(self, location: Location) -> None:
+        local = location.path is not None or self._request.clones is not None
+        self._visit(location.repository, self._settings.languages, partial(self._origin, location), always=local)
+
+    def _origin(self, location: Location) -> Origin:
+        host = self._request.host
+        address = self._request.workspace.portable(location.path) if location.path else location.url
+        if host.tokens and not self._request.clones and host.serves(location.address):
+            return GitHubOrigin(self._github, self._github.repository(location.repository), address)
+        return HistoryOrigin(location.repository, self._sources.updated(location), address)
+
+    def _visit(self, name: str, languages: Sequence[str], origin: Callable[[], Origin], always: bool = False) -> Visit:
+        visit = Visit(name, ",".join(sorted(languages)))
+        earlier = None if always or self._request.refresh else self._journal.get(name, visit.scope)
+        if earlier and self._stands(earlier):
+            self._resumed.append(earlier)
+            return earlier
+        if sentence := self._exclusions.of_repository(name):
+            visit.reason, visit.detail = Reason.BENCHMARK_OVERLAP.value, sentence
+        else:
+            self._scan(visit, origin, languages)
+        self._note(visit)
+        outcome = f"{visit.reason}. {visit.detail}" if visit.reason else f"{visit.kept} kept"
+        self._say(f"{name}: {outcome.rstrip('. ')} ({visit.dropped.total()} PRs dropped).")
+        return visit
+
+    def _stands(self, visit: Visit) -> bool:
+        """Only a finished scan is worth not repeating, and only while its picks are still in a pool."""
+        held = any(pool.numbers(visit.repository) for pool in self._pools.values())
+        return visit.reason == SCAN_FOUND_NOTHING or (visit.reason is None and held)
+
+    def _scan(self, visit: Visit, origin: Callable[[], Origin], languages: Sequence[str]) -> None:
+        try:
+            sieve = Sieve(origin(), languages, self._settings, self._exclusions)
+            sieve.run()
+        except NoToken:
+            raise
+        except Halt as error:
+            gone = isinstance(error, NotVisible)
+            visit.reason, visit.detail = "not-found" if gone else error.reason.value, str(error)
+            # A search may name a repository that has just been deleted. A listed one is the user's to mend.
+            visit.failed = not gone or bool(self._request.listed)
+            self._count_failure(error.reason is Reason.GITHUB and not gone)
+            return
+        self._count_failure(False)
+        for language in languages:
+            self._pools[language].add([record for record in sieve.kept if record.language == language])
+        visit.kept, visit.dropped = len(sieve.kept), sieve.dropped
+        visit.reason = None if sieve.kept else SCAN_FOUND_NOTHING
+
+    def _count_failure(self, failed: bool) -> None:
+        self._failures = self._failures + 1 if failed else 0
+        if self._failures >= _FAILURES_IN_A_ROW:
+            self._faults.append(f"GitHub failed for {_FAILURES_IN_A_ROW} repositories in a row, so collection stopped.")
+            self._halted.set()
+
+    def _note(self, visit: Visit) -> None:
+        self._visits.append(visit)
+        self._journal.record(visit)
+
+    def _report(self) -> dict[str, Any]:
+        visits = [*self._visits, *self._resumed]
+        failed = [f"{visit.repository}: {visit.detail}" for visit in visits if visit.failed]
+        return {
+            "format_version": REPORT_VERSION,
+            "pools": {
+                name: {"prs": p.size, "added": p.added, "repositories": len(p.stars()), "ids": str(p.ids_path)}
+                for name, p in self._pools.items()
+            },
+            "done_earlier": len(self._resumed),
+            "dropped_repositories": dict(Counter(visit.reason for visit in visits if visit.reason).most_common()),
+            "dropped_prs": dict(sum((visit.dropped for visit in visits), Counter[str]()).most_common()),
+            "requests": self._github.client.requests,
+            "points": self._github.client.points,
+            "journal": str(self._journal.path),
+            "faults": [*failed, *dict.fromkeys(self._faults)],
+        }

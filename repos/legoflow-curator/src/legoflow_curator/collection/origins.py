@@ -1,0 +1,98 @@
+"""Where one repository's merged pull requests are read from: GitHub, or git history alone."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Protocol
+
+from legoflow_curator.collection.filters import Candidate, is_bot
+from legoflow_curator.config.collection import Filters
+from legoflow_curator.grader.classify import Kind, classify, language_of
+from legoflow_curator.languages.names import find_language
+from legoflow_curator.sources.commits import read_commits
+from legoflow_curator.sources.git import Repo, Tree
+from legoflow_curator.sources.github.api import GitHub
+from legoflow_curator.sources.github.nodes import Repository
+from legoflow_curator.sources.history import Landing, scan
+from legoflow_curator.sources.model import PullRequest
+from legoflow_curator.sources.pulls import pull_request
+
+
+class Origin(Protocol):
+    name: str
+    sizes: Mapping[str, int]
+    """How much of each language the repository holds."""
+    location: str | None
+    stars: int | None
+    from_history: bool
+
+    def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
+        """Numbered, newest first. None stands for one that cannot be read."""
+
+    def pulls(self, numbers: Sequence[int]) -> dict[int, PullRequest]:
+        """The full context of candidates. One whose commits cannot be named is left out."""
+
+
+class GitHubOrigin:
+    from_history = False
+
+    def __init__(self, github: GitHub, repository: Repository, location: str | None = None) -> None:
+        self.name = repository.name_with_owner
+        self.sizes: Mapping[str, int] = {
+            entry.name: part.size for part in repository.sizes if (entry := find_language(part.name))
+        }
+        self.location = location
+        self.stars: int | None = repository.stargazer_count
+        self._github = github
+        self._license = repository.license
+        self._ids: dict[int, str] = {}
+
+    def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
+        for listing in self._github.listings(self.name, filters.max_files_changed, filters.merged_after):
+            if listing is None:
+                yield None
+                continue
+            self._ids[listing.number] = listing.id
+            by_bot = listing.author is not None and (listing.author.kind == "Bot" or is_bot(listing.author.login))
+            lines, paths = listing.additions + listing.deletions, [file.path for file in listing.files]
+            yield listing.number, Candidate(listing.merged_at, by_bot, listing.changed_files, lines, paths)
+
+    def pulls(self, numbers: Sequence[int]) -> dict[int, PullRequest]:
+        return self._github.pulls(self.name, self._license, [self._ids[number] for number in numbers])
+
+
+@dataclass
+class HistoryOrigin:
+    name: str
+    repo: Repo
+    location: str | None
+    stars: int | None = None
+    from_history: bool = True
+    sizes: Mapping[str, int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._landings = {n: landing for n, landing in scan(self.repo, self.name).items() if not landing.doubtful}
+        newest = next(iter(self._landings.values()), None)
+        paths = Tree(self.repo, newest.tip.id) if newest else ()
+        sources = (path for path in paths if classify(path) is Kind.SOURCE and not path.endswith((".h", ".d.ts")))
+        self.sizes = Counter(filter(None, map(language_of, sources)))
+
+    def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
+        for number, landing in self._landings.items():
+            options = ("--numstat", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
+            table = self.repo.git("diff", *options, landing.base, landing.tip.id)
+            rows = [row.split(b"\t", 2) for row in table.split(b"\0")[:-1]]
+            lines = sum(int(count) for row in rows for count in row[:2] if count.isdigit())
+            merged_at, paths = datetime.fromtimestamp(landing.tip.time, UTC), [os.fsdecode(row[2]) for row in rows]
+            yield number, Candidate(merged_at, self._by_bot(landing), len(paths), lines, paths)
+
+    def pulls(self, numbers: Sequence[int]) -> dict[int, PullRequest]:
+        return {number: pull_request(self.repo, self.name, self._landings[number]) for number in numbers}
+
+    def _by_bot(self, landing: Landing) -> bool:
+        """A merge commit's author is whoever merged it, which is often a bot for a person's work."""
+        tip = landing.tip
+        written = next(iter(read_commits(self.repo, [tip.parents[1]], "-n1").values())) if tip.is_merge else tip
+        return is_bot(written.authorship.partition("@")[0].rpartition("+")[2])

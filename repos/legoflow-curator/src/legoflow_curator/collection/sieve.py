@@ -1,0 +1,81 @@
+"""Goes through one repository's pull requests, cheap filters first, until it has enough."""
+
+from collections import Counter
+from collections.abc import Collection as Group
+from dataclasses import dataclass, field
+from itertools import islice
+
+from legoflow_curator.collection.filters import Candidate, change_fault, license_fault, pool_language, text_fault
+from legoflow_curator.collection.origins import Origin
+from legoflow_curator.config.collection import Collection
+from legoflow_curator.dataset.exclusions import Exclusions
+from legoflow_curator.outcome import Reason
+from legoflow_curator.sources.collected import Collected
+from legoflow_curator.sources.github.api import CONTEXT_BATCH
+
+# Rust keeps most tests inside source files, where no path shows them. Such PRs fill the room that is left.
+_INLINE_TESTS = ("rust",)
+
+
+@dataclass
+class Sieve:
+    origin: Origin
+    languages: Group[str]
+    settings: Collection
+    exclusions: Exclusions
+    kept: list[Collected] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def run(self) -> None:
+        likely: dict[int, Candidate] = {}
+        reserve: dict[int, Candidate] = {}
+        seen: set[int] = set()
+        for entry in islice(self.origin.candidates(self.settings.filters), self.settings.max_prs_scanned_per_repo):
+            if entry is None:
+                self.dropped["unreadable"] += 1
+            elif entry[0] not in seen:
+                number, candidate = entry
+                seen.add(number)
+                if fault := self._fault(number, candidate):
+                    self.dropped[fault] += 1
+                else:
+                    (likely if candidate.has_test_file else reserve)[number] = candidate
+            if len(likely) >= min(CONTEXT_BATCH, self._room):
+                self._admit(likely)
+            if not self._room:
+                break
+        self._admit(likely)
+        self._admit(reserve)
+        self.dropped += Counter({Reason.NO_TESTS.value: len(reserve)})
+
+    @property
+    def _room(self) -> int:
+        return self.settings.max_prs_per_repo - len(self.kept)
+
+    def _fault(self, number: int, candidate: Candidate) -> str | None:
+        if fault := change_fault(candidate, self.settings.filters):
+            return fault
+        language = pool_language(candidate.paths, self.origin.sizes)
+        if not candidate.has_test_file and language not in _INLINE_TESTS:
+            return Reason.NO_TESTS.value
+        if language not in self.languages:
+            return "other-language"
+        return Reason.BENCHMARK_OVERLAP.value if self.exclusions.of_pull(self.origin.name, number) else None
+
+    def _admit(self, waiting: dict[int, Candidate]) -> None:
+        """Fetch the context of those waiting, as far as there is room, and take them off the list."""
+        origin, filters = self.origin, self.settings.filters
+        while numbers := list(islice(waiting, min(CONTEXT_BATCH, self._room))):
+            pulls = origin.pulls(numbers)
+            for number in numbers:
+                paths, pull = waiting.pop(number).paths, pulls.get(number)
+                if pull is None:
+                    self.dropped["no-merge-commit"] += 1
+                elif fault := license_fault(pull.license, filters) or text_fault(
+                    pull, filters, from_history=origin.from_history
+                ):
+                    self.dropped[fault] += 1
+                else:
+                    files = tuple(path.encode(errors="replace").decode() for path in paths)
+                    more = {"location": origin.location, "stars": origin.stars, "files": files}
+                    self.kept.append(Collected(**dict(pull) | more, language=pool_language(paths, origin.sizes)))

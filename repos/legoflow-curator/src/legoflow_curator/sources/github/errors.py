@@ -1,0 +1,23 @@
+"""The ways in which asking GitHub ends badly."""
+
+from legoflow_curator.outcome import Halt, Reason
+
+
+class GitHubError(Halt):
+    """GitHub gave no usable answer, after any waiting and retrying that could have helped."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Reason.GITHUB, detail)
+        self.args = (detail,)
+
+
+class NotVisible(GitHubError):
+    """What was asked for is deleted, misspelt, or hidden from every token."""
+
+
+class TooHeavy(GitHubError):
+    """The query ran out of GitHub's time. A smaller page may pass."""
+
+
+class NoToken(GitHubError):
+    """No token can be used, so no other question is worth asking."""

@@ -1,0 +1,69 @@
+"""GitHub as `create` and `farm` use it: for the text that history lacks, and never as the only way."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import dropwhile, islice
+
+from legoflow_curator.sources.github.api import CONTEXT_BATCH, GitHub
+from legoflow_curator.sources.github.client import Client, Patience
+from legoflow_curator.sources.github.errors import GitHubError, NotVisible
+from legoflow_curator.sources.github.host import Host
+from legoflow_curator.sources.model import PullRequest
+
+_log = logging.getLogger(__name__)
+_PATIENCE = Patience(longest_wait=120, attempts=3)
+_REST_AFTER_FAILURE = 300
+
+
+@dataclass
+class _Farmed:
+    license: str | None
+    unfetched: dict[int, str]
+    fetched: dict[int, PullRequest] = field(default_factory=dict)
+
+
+class GitHubSource:
+    """Thread-safe. After GitHub has failed it is left alone for a while, so that each PR does not wait in turn."""
+
+    def __init__(self, host: Host) -> None:
+        self._github = GitHub(Client(host, _PATIENCE, _log.warning))
+        self._lock = threading.Lock()
+        self._farmed: dict[str, _Farmed] = {}
+        self._failure: tuple[float, str] = (0.0, "")
+
+    def numbers(self, repository: str) -> list[int]:
+        """The merged pull requests, newest first."""
+        with self._lock:
+            license = self._guarded(lambda: self._github.repository(repository)).license
+            ids = self._guarded(lambda: self._github.merged_ids(repository))
+            self._farmed[repository] = _Farmed(license, ids)
+            return list(ids)
+
+    def pull(self, repository: str, number: int) -> PullRequest | None:
+        """None where GitHub cannot name the commits."""
+        with self._lock:
+            return self._guarded(lambda: self._from_batch(repository, number) or self._github.pull(repository, number))
+
+    def _from_batch(self, repository: str, number: int) -> PullRequest | None:
+        """A farm works down its list, so the next ones are fetched along with this one."""
+        if (farmed := self._farmed.get(repository)) is None:
+            return None
+        if batch := list(islice(dropwhile(lambda other: other != number, farmed.unfetched), CONTEXT_BATCH)):
+            farmed.fetched |= self._github.pulls(repository, farmed.license, [farmed.unfetched.pop(n) for n in batch])
+        return farmed.fetched.pop(number, None)
+
+    def _guarded[T](self, ask: Callable[[], T]) -> T:
+        until, detail = self._failure
+        if time.monotonic() < until:
+            raise GitHubError(detail)
+        try:
+            return ask()
+        except NotVisible:
+            raise
+        except GitHubError as error:
+            _log.warning("%s Git history stands in for it meanwhile.", error)
+            self._failure = (time.monotonic() + _REST_AFTER_FAILURE, str(error))
+            raise

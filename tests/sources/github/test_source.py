@@ -1,0 +1,130 @@
+"""Where `create` and `farm` get a pull request from, with GitHub on loopback serving real git histories."""
+
+import base64
+import contextlib
+
+import psutil
+import pytest
+
+from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.sources.model import PullRef
+from legoflow_curator.sources.resolver import Sources
+from tests.support.collecting import collect, workspace_on
+from tests.support.github_server import TOKEN, Canned, GitHubServer
+from tests.support.github_world import FIX_WITH_TEST, Project, Pull
+from tests.support.history import History
+
+SECOND = "ghp_" + "other" * 8
+
+
+def land(path, method, commits=3):
+    """One pull request, merged by `method` after main has moved on. Gives the project, and main before the merge."""
+    history = History(path, {"shop/cart.py": "0\n"})
+    history.git("checkout", "-q", "-b", "topic")
+    own = [history.commit(f"Step {n}", dict.fromkeys(FIX_WITH_TEST, f"{n + 1}\n")) for n in range(commits)]
+    history.git("checkout", "-q", "main")
+    before = history.commit("Unrelated work", {"other.py": "x\n"})
+    history.git("checkout", "-q", "topic")
+    history.git("merge", "-q", "main", "-m", "Merge main into topic")
+    branch = (*own, history.git("rev-parse", "HEAD"))
+    history.git("checkout", "-q", "main")
+    if method == "merge":
+        history.git("merge", "-q", "--no-ff", "topic", "-m", "Merge it")
+    elif method == "squash":
+        history.git("merge", "-q", "--squash", "topic")
+        history.commit(f"Step {commits - 1}", {})
+    elif method == "rebase":
+        history.git("cherry-pick", *own)
+    else:
+        history.git("merge", "-q", "--ff-only", "topic")
+    pull = Pull(1, merge=history.git("rev-parse", "HEAD"), branch=branch, issues=("The total is wrong.",))
+    return Project("acme/shop", [pull], path=path), before
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """Thirty squashed pull requests that history shows too, and one that is still open."""
+    history = History(tmp_path_factory.mktemp("shop"), {"shop/cart.py": "0\n"})
+    merges = [history.squash(n, "From history", dict.fromkeys(FIX_WITH_TEST, f"{n}\n")) for n in range(1, 31)]
+    pulls = [Pull(n, merge=sha, merged_at=f"2025-03-{n:02}T00:00:00Z") for n, sha in enumerate(merges, start=1)]
+    return Project("acme/shop", [*pulls, Pull(31, merged_at=None)], path=history.path)
+
+
+@pytest.mark.parametrize(
+    ("method", "commits"), [("merge", 3), ("squash", 3), ("rebase", 3), ("rebase", 23), ("fast-forward", 3)]
+)
+def test_every_way_of_merging_gives_the_same_change_and_none_of_mains(tmp_path, method, commits):
+    project, before = land(tmp_path / "origin", method, commits)
+    with GitHubServer([project]) as github:
+        collect(github, tmp_path)
+        github.asked.clear()
+        pull, repo = Sources(workspace_on(github, tmp_path)).get(PullRef("acme/shop", 1))
+
+    assert pull.base_commit == before
+    assert repo.text("diff", "--name-only", pull.base_commit, pull.merge_commit).split() == list(FIX_WITH_TEST)
+    assert (pull.issues[0].body, github.asked) == ("The total is wrong.", [])
+
+
+def test_farm_asks_in_batches_and_clones_once(tmp_path, shop):
+    with GitHubServer([shop]) as github:
+        sources = Sources(workspace_on(github, tmp_path))
+        pulls = [sources.get(ref)[0] for ref in sources.merged("acme/shop")]
+        Sources(workspace_on(github, tmp_path)).get(PullRef("ACME/shop", 3))
+
+    assert [(pull.number, pull.title) for pull in pulls] == [(n, "Fix the total") for n in range(30, 0, -1)]
+    assert [asked.operation for asked in github.asked] == ["Repository", "Numbers", "Contexts", "Contexts", "Pull"]
+    assert github.clones == ["acme/shop"]
+
+
+def test_an_open_pull_request_is_skipped_and_an_unknown_one_is_an_error(tmp_path, shop):
+    with GitHubServer([shop]) as github:
+        sources = Sources(workspace_on(github, tmp_path))
+        for number, reason in ((31, Reason.NOT_MERGED), (99, Reason.PR_NOT_FOUND)):
+            with pytest.raises(Halt) as halt:
+                sources.get(PullRef("acme/shop", number))
+            assert halt.value.reason is reason
+
+
+def test_history_stands_in_while_github_is_out_of_reach(tmp_path, shop):
+    limited = Canned(429, {"message": "secondary rate limit"}, {"retry-after": 3000})
+    with GitHubServer([shop], interfere=lambda asked: limited) as github:
+        sources = Sources(workspace_on(github, tmp_path))
+        titles = [sources.get(ref)[0].title for ref in sources.merged("acme/shop")[:2]]
+        with pytest.raises(Halt, match="rate limit lifts in 50 min") as halt:
+            sources.get(PullRef("acme/shop", 99))
+
+    assert (titles, len(github.asked), halt.value.reason) == (["From history"] * 2, 1, Reason.GITHUB)
+
+
+def test_clones_asks_no_server_and_still_uses_what_was_collected(tmp_path, shop):
+    (tmp_path / "clones/acme").mkdir(parents=True)
+    (tmp_path / "clones/acme/shop").symlink_to(shop.path)
+    with GitHubServer([shop]) as github:
+        collect(github, tmp_path, max_prs_per_repo=1)
+        github.asked.clear()
+        github.on_git_request = lambda: github.asked.append("git")
+        sources = Sources(workspace_on(github, tmp_path), tmp_path / "clones")
+        titles = [sources.get(ref)[0].title for ref in sources.merged("acme/shop")[:2]]
+
+    assert (titles, github.asked) == (["Fix the total", "From history"], [])
+
+
+def test_a_private_repository_is_cloned_with_no_token_in_any_process_or_file(tmp_path, shop):
+    commands = []
+
+    def look():
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                commands.extend(child.cmdline())
+
+    private = Project(shop.name, shop.pulls, path=shop.path, private_to=(SECOND,))
+    with GitHubServer([private], tokens=["revoked", TOKEN, SECOND]) as github:
+        github.tokens.remove("revoked")
+        github.on_git_request = look
+        pull, _ = Sources(workspace_on(github, tmp_path)).get(PullRef("acme/shop", 2))
+
+    written = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert (pull.title, pull.public_url) == ("Fix the total", None)
+    assert any("remote-http" in word for word in commands)
+    for secret in (SECOND.encode(), base64.b64encode(f"x-access-token:{SECOND}".encode())):
+        assert secret not in " ".join(commands).encode() + written
