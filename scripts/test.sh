@@ -36,8 +36,8 @@ check() {
 }
 
 lint_shell() {
-  find scripts .ci benchmarks repos skills tests -type f \( -name '*.sh' -o -path scripts/curator -o -path .ci/run \) \
-    -exec shellcheck --external-sources {} +
+  find . \( -name .git -o -name .venv -o -name node_modules -o -path ./artifacts \) -prune -o -type f \
+    \( -name '*.sh' -o -path ./scripts/curator -o -path ./.ci/run \) -exec shellcheck --external-sources {} +
 }
 
 check ruff check .

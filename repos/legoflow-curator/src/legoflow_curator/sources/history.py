@@ -116,9 +116,9 @@ class _Judge:
 def _rebased(repo: Repo, graph: Graph, places: dict[str, Place], found: dict[int, Landing]) -> dict[int, Landing]:
     """Rebase merges, which no message announces: a pull request's head has a copy on a branch."""
     heads = {n: head for n, head in graph.pull_heads.items() if n not in found or not found[n].is_certain}
-    if not heads:
+    if not heads or not graph.tips:
         return {}
-    originals = Graph(read_commits(repo, [*heads.values(), *(f"^{tip}" for tip in graph.tips)]), [], {})
+    originals = Graph(read_commits(repo, [*heads.values(), f"^{graph.tips[0]}"]), [], {})
     owners = {commit.id: n for n, landing in found.items() if not landing.doubtful for commit in landing.commits}
     copies = {
         commit.fingerprint: commit
@@ -127,9 +127,11 @@ def _rebased(repo: Repo, graph: Graph, places: dict[str, Place], found: dict[int
     }
     matches = []
     for number, head in heads.items():
-        own = [commit.fingerprint for commit in originals.first_parents(head) if not commit.is_merge]
-        if own and own[0] in copies:
-            matches.append((copies[own[0]], number, set(own)))
+        own = [commit for commit in originals.first_parents(head) if not commit.is_merge]
+        copy = copies.get(own[0].fingerprint) if own else None
+        # A head that is newer than its twin is a backport of it.
+        if copy and copy.time >= own[0].time:
+            matches.append((copy, number, {commit.fingerprint for commit in own}))
     rebased = {}
     # Oldest first, for stacked branches. Of two with the same commits, the later replaced the earlier.
     for tip, number, prints in sorted(matches, key=lambda match: (match[0].time, len(match[2]), -match[1])):

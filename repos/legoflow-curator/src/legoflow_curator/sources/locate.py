@@ -127,7 +127,7 @@ def _repository_path(host: str, path: str) -> str:
 def _hosted_name(host: str, path: str) -> str:
     """Nested groups are joined into the owner, so that two projects of one name stay apart."""
     *groups, name = path.strip("/").removesuffix(".git").split("/")
-    return f"{_safe('-'.join(groups) or host).lstrip('._') or 'local'}/{_safe(name)}"
+    return f"{_safe('-'.join(groups) or host).lstrip('._-') or 'local'}/{_safe(name)}"
 
 
 def _local_name(path: Path) -> str:

@@ -1,0 +1,57 @@
+import pytest
+
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.sources.ids import read_ids
+from legoflow_curator.sources.model import PullRef
+
+
+def read(tmp_path, content):
+    path = tmp_path / "ids.txt"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_ids(path)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "acme/lib.js:pr-12",
+        "acme/lib.js#12",
+        "  acme/lib.js:PR-12\t# the parser fix",
+        '"acme/lib.js:pr-12",',
+        "https://github.com/acme/lib.js/pull/12",
+        "https://www.github.com/acme/lib.js/pull/12/files?w=1#diff-3",
+        "github.com/acme/lib.js/pull/12#issuecomment-1",
+    ],
+)
+def test_every_spelling_names_the_same_pull_request(tmp_path, line):
+    assert read(tmp_path, line) == [PullRef("acme/lib.js", 12)]
+
+
+def test_a_link_to_another_host_keeps_its_address_and_loses_its_credential(tmp_path):
+    refs = read(tmp_path, "https://me:secret@git.example.org/group/team/lib/-/merge_requests/7/diffs")
+    assert refs == [PullRef("group-team/lib", 7, "https://git.example.org/group/team/lib")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_comments_blanks_and_duplicates_go_and_the_order_stays(tmp_path, encoding, ending):
+    lines = ["a/b:pr-2", "# März", "", "\ufeffa/b#1", "A/B:pr-2", "   "]
+    assert read(tmp_path, ending.join(lines).encode(encoding)) == [PullRef("a/b", 2), PullRef("a/b", 1)]
+
+
+@pytest.mark.parametrize("line", ["a/b", "a/b:pr-", "a/b:pr-0", "a/b#1 a/b#2", "../b#1", "a/..#1", "-a/b#1", "b#1"])
+def test_a_bad_line_is_named_with_the_remedy(tmp_path, line):
+    with pytest.raises(UsageError, match=r"ids\.txt, line 3: .* owner/repo:pr-123") as error:
+        read(tmp_path, f"a/b#1\n\n{line}\n")
+    assert line in str(error.value)
+
+
+def test_a_bad_line_is_shown_without_its_credential(tmp_path):
+    with pytest.raises(UsageError) as error:
+        read(tmp_path, "https://me:secret@git.example.org/a/b")
+    assert "'https://git.example.org/a/b'" in str(error.value)
+
+
+def test_a_missing_file_is_a_usage_error(tmp_path):
+    with pytest.raises(UsageError, match="Check the path"):
+        read_ids(tmp_path / "nothing.txt")
