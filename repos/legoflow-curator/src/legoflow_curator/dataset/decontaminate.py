@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from legoflow_curator.dataset.exclusions import Ruling, exclusions_lock, load_exclusions, save_exclusions
+from legoflow_curator.dataset.parallel import spread
 from legoflow_curator.dataset.pool import Item, Pool
 from legoflow_curator.dataset.similarity import Fingerprint, Index, Likeness, fingerprint, shared_files
 from legoflow_curator.sources.model import task_id
@@ -52,15 +53,17 @@ def find_matches(
 
 
 def _fingerprints(items: Sequence[Item], problems: list[str]) -> list[Fingerprint]:
-    prints = []
-    for item in items:
-        try:
-            # Harbor's benchmark adapters keep the patch inside solve.sh.
-            prints.append(fingerprint(item.patch() or item.solve_script()))
-        except BrokenTask as error:
-            problems.append(str(error))
-            prints.append(fingerprint(""))
-    return prints
+    results = spread(_fingerprint_or_fault, items)
+    problems += [result for result in results if isinstance(result, str)]
+    return [fingerprint("") if isinstance(result, str) else result for result in results]
+
+
+def _fingerprint_or_fault(item: Item) -> Fingerprint | str:
+    try:
+        # Harbor's benchmark adapters keep the patch inside solve.sh.
+        return fingerprint(item.patch() or item.solve_script())
+    except BrokenTask as error:
+        return str(error)
 
 
 def _ids(item: Item) -> list[str]:
@@ -104,7 +107,7 @@ def _pairs(probes: list[Fingerprint], filed: list[Fingerprint]) -> Iterator[tupl
     for position in range(len(filed)):
         index.add(position)
     for position, probe in enumerate(probes):
-        yield from ((position, like.other, like) for like in index.like(probe) if like.containment >= 0.3)
+        yield from ((position, like.other, like) for like in index.like(probe))
 
 
 def _repeats(items: Sequence[Item], prints: list[Fingerprint], threshold: float) -> Iterator[Match]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from legoflow_curator.dataset.exclusions import Exclusions
+from legoflow_curator.dataset.parallel import spread
 from legoflow_curator.dataset.records import Record, read_records, split_instance_id
 from legoflow_curator.dataset.shelf import is_task_id
 from legoflow_curator.outcome import UsageError
@@ -81,10 +82,10 @@ def load_pool(path: Path, *, may_be_empty: bool = False) -> Pool:
         raise UsageError(f"{path} does not exist. Run `publish` first, or give a folder of tasks or a file of records.")
     pool = Pool(path.resolve())
     items: dict[str, Item] = {}
-    for item in _folder(pool.path, 2, pool.problems) if path.is_dir() else _file(pool.path, pool.problems):
-        if item.id not in items:
-            items[item.id] = item
-        elif item != items[item.id]:
+    found = list(_folder(pool.path, 2, pool.problems) if path.is_dir() else _file(pool.path, pool.problems))
+    tasks = _tasks([each for each in found if isinstance(each, TaskDir)], pool.problems)
+    for item in (*tasks, *(each for each in found if isinstance(each, Item))):
+        if items.setdefault(item.id, item) != item:
             pool.problems.append(f"{item.id}: appears twice in {path}. The first is used.")
     pool.items = list(items.values())
     if not pool.items and not may_be_empty:
@@ -95,13 +96,13 @@ def load_pool(path: Path, *, may_be_empty: bool = False) -> Pool:
     return pool
 
 
-def _folder(folder: Path, depth: int, problems: list[str]) -> Iterator[Item]:
+def _folder(folder: Path, depth: int, problems: list[str]) -> Iterator[TaskDir | Item]:
     if TaskDir(folder).toml.exists():
-        yield from _task(TaskDir(folder), problems)
+        yield TaskDir(folder)
     elif (folder / MANIFEST_NAME).exists():
         for name in Manifest(folder).ids():
             if is_task_id(name) and (root := folder / name).is_dir():
-                yield from _task(TaskDir(root), problems)
+                yield TaskDir(root)
             else:
                 problems.append(f"{name}: listed in {folder / MANIFEST_NAME}, but missing.")
     elif (folder / RECORDS_NAME).exists():
@@ -116,11 +117,19 @@ def _folder(folder: Path, depth: int, problems: list[str]) -> Iterator[Item]:
                 yield from _file(child, problems)
 
 
-def _task(task: TaskDir, problems: list[str]) -> Iterator[Item]:
+def _tasks(tasks: list[TaskDir], problems: list[str]) -> Iterator[Item]:
+    for task, metadata in zip(tasks, spread(_metadata_or_fault, tasks), strict=True):
+        if isinstance(metadata, str):
+            problems.append(metadata)
+        else:
+            yield _item(task.id, metadata, task)
+
+
+def _metadata_or_fault(task: TaskDir) -> Metadata | str:
     try:
-        yield _item(task.id, read_metadata(task), task)
+        return read_metadata(task)
     except BrokenTask as error:
-        problems.append(str(error))
+        return str(error)
 
 
 def _file(path: Path, problems: list[str]) -> Iterator[Item]:

@@ -1,13 +1,13 @@
 """Keeps the merged folder equal to the verified tasks. A pass may be repeated, raced or killed at any point."""
 
-import errno
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from legoflow_curator.dataset.exclusions import load_exclusions
+from legoflow_curator.dataset.parallel import spread
 from legoflow_curator.dataset.shelf import Shelf, is_task_id
 from legoflow_curator.outcome import UsageError
 from legoflow_curator.tasks.evidence import changed_since_verified
@@ -69,12 +69,14 @@ def publish_tasks(
             if name in result.excluded or (name not in listed and receipt.source in folders)
         )
         shelf.withdraw(result.withdrawn)
-        for name in sorted(listed.keys() - result.excluded.keys()):
+        wanted = {name: source for name, source in listed.items() if name not in result.excluded}
+        for name, stamp in _stale(shelf, wanted, folders, network, force):
+            ours = name in shelf.receipts and shelf.holds(name)
             try:
-                _update(shelf, TaskDir(folders[listed[name]] / name), listed[name], network, force, result)
+                _copy(shelf, TaskDir(folders[wanted[name]] / name), wanted[name], stamp, network, force)
+                (result.updated if ours else result.added).append(name)
             except BrokenTask as error:
-                kept = " The copy published earlier stays." if name in shelf.receipts and shelf.holds(name) else ""
-                result.refused[name] = f"{str(error).rstrip('.')}.{kept}"
+                result.refused[name] = str(error).rstrip(".") + (". The earlier copy stays." if ours else ".")
         _write_manifest(shelf, result)
     return result
 
@@ -104,47 +106,50 @@ def _listed(folders: dict[str, Path], result: Publication) -> dict[str, str]:
     return listed
 
 
-def _update(
-    shelf: Shelf, task: TaskDir, source: str, network: SolverNetwork | None, force: bool, result: Publication
-) -> None:
-    receipt, present = shelf.receipts.get(task.id), shelf.holds(task.id)
+def _stale(
+    shelf: Shelf, wanted: dict[str, str], folders: dict[str, Path], network: SolverNetwork | None, force: bool
+) -> Iterator[tuple[str, str]]:
+    """The tasks to copy, each with the stamp of its source."""
+    names = sorted(wanted)
+    states = spread(_state_of, [os.path.join(folders[wanted[name]], name) for name in names])
+    for name, state in zip(names, states, strict=True):
+        receipt, stamp = shelf.receipts.get(name), f"{network}:{state}"
+        if force or not (
+            state and receipt and (receipt.source, receipt.stamp) == (wanted[name], stamp) and shelf.holds(name)
+        ):
+            yield name, stamp
+
+
+def _state_of(root: str) -> str:
+    """Changes with any file below `root`, without reading one. Empty where a folder cannot be listed."""
+    facts, folders = [], [root]
     try:
-        stamp = f"{network}:{_stamp(task.root)}"
-        if receipt and present and not force and (receipt.source, receipt.stamp) == (source, stamp):
-            return
-        if present and not receipt and not force:
-            remedy = "--force moves it aside and publishes the task."
-            raise BrokenTask(f"{task.id}: {shelf.folder / task.id} was not put there by `publish`. {remedy}")
-        # The copy is what is checked, so that a change made meanwhile cannot slip through.
-        copy = shelf.stage(task)
-    except OSError as error:
-        if error.errno == errno.ENOSPC:
-            raise
-        cause = f"cannot be copied ({error})" if task.root.is_dir() else f"missing from {task.root.parent}"
-        raise BrokenTask(
-            f"{task.id}: listed, but {cause}. Make it again with `create --force`, or unlist it."
-        ) from error
-    if changed_since_verified(copy):
-        raise BrokenTask(f"{task.id}: changed after it was verified. Run `validate {task.root}`.")
-    if network:
-        edit_toml(copy, lambda document: set_network(document, network))
-    shelf.put(copy, source, stamp)
-    (result.updated if receipt and present else result.added).append(task.id)
-
-
-def _stamp(root: Path) -> str:
-    """Changes with any file below `root`, without reading one."""
-    facts, folders = [], [str(root)]
-    start = len(folders[0])
-    while folders:
-        with os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                else:
-                    status = entry.stat(follow_symlinks=False)
-                    facts.append(f"{entry.path[start:]}\0{status.st_size}\0{status.st_ctime_ns}")
+        while folders:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    else:
+                        status = entry.stat(follow_symlinks=False)
+                        facts.append(f"{entry.path[len(root) :]}\0{status.st_size}\0{status.st_ctime_ns}")
+    except OSError:
+        return ""
     return hashlib.sha256(os.fsencode("\0".join(sorted(facts)))).hexdigest()
+
+
+def _copy(shelf: Shelf, task: TaskDir, source: str, stamp: str, network: SolverNetwork | None, force: bool) -> None:
+    if not task.root.is_dir():
+        raise BrokenTask(f"{task.id}: listed, but missing from {task.root.parent}. Run `create --force`, or unlist it.")
+    if shelf.holds(task.id) and task.id not in shelf.receipts and not force:
+        remedy = "--force moves it aside and publishes the task."
+        raise BrokenTask(f"{task.id}: {shelf.folder / task.id} was not put there by `publish`. {remedy}")
+    with shelf.staged(task) as copy:
+        # The copy is what is checked, so that a change made meanwhile cannot slip through.
+        if changed_since_verified(copy):
+            raise BrokenTask(f"{task.id}: changed after it was verified. Run `validate {task.root}`.")
+        if network:
+            edit_toml(copy, lambda document: set_network(document, network))
+        shelf.put(copy, source, stamp)
 
 
 def _write_manifest(shelf: Shelf, result: Publication) -> None:

@@ -69,11 +69,17 @@ class Shelf:
     def holds(self, task_id: str) -> bool:
         return os.path.lexists(os.path.join(self.folder, task_id))
 
-    def stage(self, task: TaskDir) -> TaskDir:
+    @contextmanager
+    def staged(self, task: TaskDir) -> Iterator[TaskDir]:
         """A copy that no reader sees yet."""
-        copy = TaskDir(Path(tempfile.mkdtemp(dir=self._scratch)) / task.id)
-        shutil.copytree(task.root, copy.root, symlinks=True, ignore=shutil.ignore_patterns(".task.toml.*.tmp"))
-        return copy
+        with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
+            copy = TaskDir(Path(scratch) / task.id)
+            try:
+                shutil.copytree(task.root, copy.root, symlinks=True, ignore=shutil.ignore_patterns(".task.toml.*.tmp"))
+            except OSError as error:
+                cause = error.args[0][0][2] if isinstance(error.args[0], list) else error
+                raise BrokenTask(f"{task.id}: cannot be copied: {cause}. Check its files and the free disk.") from error
+            yield copy
 
     def put(self, copy: TaskDir, source: str, stamp: str) -> None:
         receipt = Receipt(source, stamp, [digest(copy)])
@@ -86,7 +92,6 @@ class Shelf:
         else:
             copy.root.rename(self.folder / copy.id)
         self._write(copy.id, receipt)
-        shutil.rmtree(copy.root.parent)
 
     def withdraw(self, task_ids: list[str]) -> None:
         self.manifest.remove(*task_ids)

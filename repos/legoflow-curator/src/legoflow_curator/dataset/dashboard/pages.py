@@ -1,6 +1,5 @@
 """What the site says about one task."""
 
-from dataclasses import asdict
 from typing import Any
 
 from legoflow_curator.dataset.pool import Item
@@ -33,7 +32,7 @@ def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, 
         "tags": facts.tags,
         "provenance": {name: getattr(facts, name) for name in _PROVENANCE},
         "difficulty": difficulty and {"score": difficulty.score, "dimensions": difficulty.dimensions},
-        "counts": difficulty and asdict(difficulty.counts),
+        "counts": difficulty and difficulty.patch_stats,
         "tests": _tests(item),
         "evidence": _evidence(item),
     }

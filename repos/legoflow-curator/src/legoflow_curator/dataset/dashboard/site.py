@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from filelock import FileLock
 
 from legoflow_curator.dataset.dashboard.funnel import read_funnel
 from legoflow_curator.dataset.dashboard.pages import describe
+from legoflow_curator.dataset.parallel import spread
 from legoflow_curator.dataset.pool import Item, load_pool
 from legoflow_curator.files import packaged, write_atomic
 from legoflow_curator.outcome import UsageError
@@ -48,7 +50,11 @@ def build_site(workspace: Workspace, datasets: dict[str, Path], output: Path, *,
     with FileLock(output / ".lock"):
         build = output / f"curator-{uuid.uuid4().hex[:12]}"
         shutil.copytree(packaged("dataset/dashboard/assets"), build, copy_function=shutil.copyfile)
-        rows = _write_pages(entries, build, solutions, problems)
+        (build / "tasks").mkdir()
+        shards = list(enumerate(batched(entries, _SHARD)))
+        written = spread(partial(_write_shard, build / "tasks", solutions), shards, weight=_SHARD)
+        rows = [row for shard_rows, _ in written for row in shard_rows]
+        problems += [problem for _, shard_problems in written for problem in shard_problems]
         columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
         about = {"built_at": datetime.now(UTC).isoformat(timespec="seconds"), "left_out": len(problems)}
         catalog = {"format_version": 1, "datasets": list(pools), "shard": _SHARD, "columns": columns, **about}
@@ -72,21 +78,20 @@ def _builds(output: Path) -> list[Path]:
     return [folder for folder in output.iterdir() if _BUILD.fullmatch(folder.name)]
 
 
-def _write_pages(
-    entries: Sequence[tuple[int, Item]], build: Path, solutions: bool, problems: list[str]
-) -> list[dict[str, Any]]:
-    (build / "tasks").mkdir()
-    rows = []
-    for shard, batch in enumerate(batched(entries, _SHARD)):
-        pages = {}
-        for position, (dataset, item) in enumerate(batch, start=shard * _SHARD):
-            try:
-                row, pages[position] = describe(item, solutions=solutions)
-                rows.append(row | {"dataset": dataset, "page": position})
-            except BrokenTask as error:
-                problems.append(str(error))
-        (build / "tasks" / f"{shard}.js").write_text(_script(f"pages{shard}", pages))
-    return rows
+def _write_shard(
+    folder: Path, solutions: bool, shard: tuple[int, Sequence[tuple[int, Item]]]
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Write the pages of one run of tasks, and return their rows and problems."""
+    number, entries = shard
+    rows, pages, problems = [], {}, []
+    for position, (dataset, item) in enumerate(entries, start=number * _SHARD):
+        try:
+            row, pages[position] = describe(item, solutions=solutions)
+            rows.append(row | {"dataset": dataset, "page": position})
+        except BrokenTask as error:
+            problems.append(str(error))
+    (folder / f"{number}.js").write_text(_script(f"pages{number}", pages))
+    return rows, problems
 
 
 def _script(name: str, value: object) -> str:

@@ -28,8 +28,8 @@ class Bars {
 
   /** Each series has a `label`, and for every bar a value in `data`, a `backgroundColor` and one of `texts`. */
   draw(labels, series) {
-    const rowHeight = Math.max(24, 12 * series.length + 6);
-    this.node.style.minHeight = `${this.upright ? 150 : labels.length * rowHeight + 4}px`;
+    const rowHeight = Math.max(22, 12 * series.length + 6);
+    this.node.style.minHeight = `${this.upright ? 132 : labels.length * rowHeight}px`;
     this.canvas.ariaLabel = series
       .map(({ label, texts }) => `${label}: ${labels.map((name, position) => `${name} ${texts[position]}`).join(", ")}`)
       .join(". ");
@@ -46,7 +46,7 @@ class Bars {
       indexAxis: names,
       animation: false,
       maintainAspectRatio: false,
-      layout: { padding: this.upright ? { top: 18 } : { right: 52 } },
+      layout: { autoPadding: false, padding: this.upright ? { top: 18 } : { right: 52 } },
       interaction: { mode: "index", axis: names, intersect: false },
       datasets: { bar: { borderRadius: 3, maxBarThickness: this.upright ? 56 : 16, categoryPercentage: 0.82 } },
       scales: {

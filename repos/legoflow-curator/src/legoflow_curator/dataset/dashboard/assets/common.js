@@ -3,9 +3,11 @@
 
 const curatorData = {};
 const MISSING = "Not recorded";
+const LEVELS = ["easy", "medium", "hard"];
 
 const byId = (id) => document.getElementById(id);
-const color = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const rootStyle = getComputedStyle(document.documentElement);
+const color = (name) => rootStyle.getPropertyValue(`--${name}`).trim();
 const seriesName = (dataset) => `series-${dataset % 6}`;
 
 /** `el("a.link", {href}, ...children)`. Null, undefined and false children are left out. */
@@ -38,7 +40,7 @@ const tile = (label, value, note) =>
 
 function difficultyBadge(task) {
   if (task.difficulty === null) return dash();
-  const level = ["easy", "medium", "hard"].includes(task.difficulty) ? task.difficulty : "other";
+  const level = LEVELS.includes(task.difficulty) ? task.difficulty : "other";
   return el(`span.badge.${level}`, task.score !== null && el("b", task.score.toFixed(1)), task.difficulty);
 }
 

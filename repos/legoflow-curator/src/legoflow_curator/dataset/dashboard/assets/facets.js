@@ -44,7 +44,8 @@ class FacetCard {
   draw(counts, totals, asShares) {
     const tint = (dataset, code) => {
       const dimmed = this.chosen !== undefined && code !== this.chosen;
-      const base = color(code || comparing ? seriesName(dataset) : "unknown");
+      const level = !comparing && code && this.facet.tint?.(code);
+      const base = color(level ? `${level}-bar` : code || comparing ? seriesName(dataset) : "unknown");
       return base + (dimmed ? "40" : !code && comparing ? "80" : "");
     };
     const series = catalog.datasets.map((label, dataset) => {

@@ -17,17 +17,18 @@ const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 // `order` fixes a facet's bars. Without it, the most frequent values are drawn.
 const FACETS = [
   { key: "score", title: "Difficulty score", order: SCORE_BANDS, upright: true,
+    tint: (code) => (code <= 3 ? "easy" : code <= 6 ? "medium" : "hard"),
     of: (task) => (task.score === null ? null : SCORE_BANDS[clamp(Math.ceil(task.score) - 2, 0, 8)]) },
-  { key: "difficulty", title: "Difficulty", order: ["easy", "medium", "hard"], upright: true },
+  { key: "difficulty", title: "Difficulty", order: LEVELS, upright: true, tint: (code) => LEVELS[code - 1] },
   { key: "strength", title: "Test strength", order: STRENGTH_BANDS, upright: true,
     hint: "audit --deep measures the share of partial fixes that the tests catch.",
     of: (task) => (task.strength === null ? null : STRENGTH_BANDS[clamp(Math.floor(task.strength * 4), 0, 4)]) },
   { key: "language", title: "Language" },
-  { key: "repository", title: "Repository" },
-  { key: "bug_class", title: "Bug class" },
-  { key: "topic", title: "Topic" },
   { key: "area", title: "Area" },
-  { key: "category", title: "Category" },
+  { key: "category", title: "Category", upright: true },
+  { key: "repository", title: "Repository" },
+  { key: "topic", title: "Topic" },
+  { key: "bug_class", title: "Bug class" },
 ].map(encode);
 
 const datasetFacet = encode({ key: "dataset", title: "Dataset", of: (task) => catalog.datasets[task.dataset] });

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+import tarfile
+
+import pytest
+import yaml
+
+from legoflow_curator.dataset.export import to_record
+from legoflow_curator.dataset.pool import load_pool
+from legoflow_curator.tasks.evidence import write_evidence
+from legoflow_curator.tasks.layout import BrokenTask
+from legoflow_curator.workspace import Workspace
+from tests.support.cli import clean_env, curator, curator_json
+from tests.support.datasets import make_task, patch
+
+ODD_FIX = patch("src/core.py", ["text = 'é\u2028'\r"])
+
+# In a process of its own, so that the loaders are offline and cache nothing in the real home.
+LOADER = """
+import json, sys
+from datasets import load_dataset
+from swebench.harness.utils import load_swebench_dataset
+jsonl, parquet, hub = sys.argv[1:]
+loaded = {
+    "datasets jsonl": load_dataset("json", data_files=jsonl, split="train"),
+    "datasets parquet": load_dataset("parquet", data_files=parquet, split="train"),
+    "datasets hub": load_dataset(hub, split="train+test"),
+    "swebench jsonl": load_swebench_dataset(jsonl),
+    "swebench parquet": load_swebench_dataset(parquet),
+    "swebench hub": load_swebench_dataset(hub, "train") + load_swebench_dataset(hub, "test"),
+}
+print(json.dumps({name: list(rows) for name, rows in loaded.items()}, default=str))
+"""
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    root = tmp_path_factory.mktemp("export")
+    merged = Workspace(root).merged
+    make_task(merged, "acme/widgets", 1, fix=ODD_FIX, license=None)
+    make_task(merged, "acme/gadgets", 2, instruction_source="model", test_strength=0.5, license="A|<b>")
+    make_task(merged, "acme/gizmos", 3, tagged_by="model")
+    curator(root, "export")
+    curator(root, "export", "--output", root / "artifacts/exports/swebench.parquet")
+    curator(root, "sample", "--test-fraction", 0.3)
+    assert curator_json(root, "export", root / "artifacts/sample", "--format", "hub")["records"] == 3
+    return root / "artifacts/exports"
+
+
+@pytest.mark.slow
+def test_every_export_loads_with_datasets_and_with_swebench(exports, tmp_path):
+    paths = [exports / name for name in ("swebench.jsonl", "swebench.parquet", "hub")]
+    environment = clean_env(tmp_path, HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+    done = subprocess.run([sys.executable, "-c", LOADER, *paths], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    loaded = json.loads(done.stdout)
+    assert len(loaded) == 6
+    for rows in loaded.values():
+        gadgets, _, widgets = sorted(rows, key=lambda row: row["instance_id"])
+        assert (widgets["repo"], widgets["base_commit"], widgets["patch"]) == ("acme/widgets", "a" * 40, ODD_FIX)
+        assert json.loads(widgets["FAIL_TO_PASS"]) == ["tests/test_core.py::test_new"]
+        assert json.loads(widgets["PASS_TO_PASS"]) == ["tests/test_core.py::test_old"]
+        assert "hidden_check" in widgets["test_patch"]
+        assert (widgets["test_strength"], gadgets["test_strength"]) == (None, 0.5)
+
+
+def test_the_card_gives_counts_licences_and_what_is_model_labelled(exports):
+    _, header, body = (exports / "hub/README.md").read_text().split("---\n", 2)
+    assert [entry["split"] for entry in yaml.safe_load(header)["configs"][0]["data_files"]] == ["train", "test"]
+    for line in ("| train | 2 |", "| acme/widgets | unknown | 1 |", "| MIT | 1 |", r"| A\|\<b\> | 1 |"):
+        assert line in body
+    assert "model-written in 1 of 3" in body
+    assert "model-labelled in 2 of 3" in body
+
+
+def test_the_hub_folder_carries_the_tasks_with_their_modes(exports, tmp_path):
+    with tarfile.open(exports / "hub/harbor/train.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="tar")
+    items = load_pool(tmp_path / "train").items
+    assert [bool(item.source.test_script.stat().st_mode & 0o100) for item in items] == [True, True]
+    assert all(to_record(item)["patch"] for item in items)
+
+
+def test_records_survive_being_read_and_exported_again(exports):
+    written = [json.loads(line) for line in (exports / "swebench.jsonl").read_text().splitlines()]
+    assert [to_record(item) for item in load_pool(exports / "swebench.parquet").items] == written
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("solution/fix.patch", b"+caf\xe9\n", "its patch is not UTF-8"),
+        ("tests/expected.json", b"{}", "lacks: fail-to-pass tests"),
+        ("tests/expected.json", b"[", "graded tests cannot be read"),
+    ],
+)
+def test_a_task_that_no_record_can_hold_is_named(tmp_path, name, content, cause):
+    task = make_task(tmp_path)
+    (task.root / name).write_bytes(content)
+    write_evidence(task, {}, {})
+    with pytest.raises(BrokenTask, match=f"{task.id}: .*{cause}"):
+        to_record(load_pool(tmp_path).items[0])
+
+
+def test_a_changed_task_is_left_out_and_a_users_file_is_not_replaced(tmp_path):
+    make_task(tmp_path / "tasks", number=1).instruction.write_text("edited")
+    make_task(tmp_path / "tasks", number=2)
+    arguments = ("export", tmp_path / "tasks", "--output", tmp_path / "out.jsonl")
+    assert "acme__widgets-1: changed after it was verified" in curator(tmp_path, *arguments, expect=1).stderr
+    assert json.loads((tmp_path / "out.jsonl").read_text())["instance_id"] == "acme__widgets-2"
+    assert "--force" in curator(tmp_path, *arguments, expect=2).stderr
