@@ -38,6 +38,6 @@ def test_the_checkouts_config_is_the_template():
     assert (ROOT / "config.yaml").read_text() == TEMPLATE.read_text()
 
 
-def test_the_reference_page_names_every_key():
-    page = (ROOT / "docs/configuration.md").read_text()
+def test_the_reference_pages_name_every_key():
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("configuration.md", "models.md"))
     assert [path for path in [*keys(Config()), *keys(LanguageSettings())] if f"{path[-1]}`" not in page] == []
