@@ -26,10 +26,12 @@ start_engine() {
   : >"$log"
   if ! { have systemctl && as_root systemctl start docker >/dev/null 2>&1; }; then
     # Its own session, folder and streams, so that it outlives this terminal and holds no pipe open.
-    (cd / && as_root setsid --fork sh -c 'dockerd; echo "dockerd has exited."' </dev/null >>"$log" 2>&1)
+    (cd / && as_root setsid --fork sh "$ROOT/scripts/lib/run_dockerd.sh" </dev/null >>"$log" 2>&1)
   fi
   until engine_answers || engine_refuses_user; do
-    if [ $((tries -= 1)) -eq 0 ] || grep -q '^dockerd has exited' "$log"; then
+    # It also exits when another engine is on its way up, so that one gets a moment.
+    if [ "$tries" -gt 15 ] && grep -q '^dockerd has exited' "$log"; then tries=15; fi
+    if [ $((tries -= 1)) -eq 0 ]; then
       tail -n 5 "$log" >&2
       fail "The Docker engine did not start; its log is $log. In a container it needs --privileged. Or set DOCKER_HOST."
     fi

@@ -1,5 +1,6 @@
 """The set-up scripts' questions and branches, on a made-up machine."""
 
+import os
 import shutil
 
 import pytest
@@ -69,6 +70,12 @@ def test_an_engine_that_dies_is_reported_with_its_log(machine):
     done = machine.with_docker("unprivileged").run("scripts/setup.sh", "--yes", expect=1)
     assert "iptables: not permitted" in done.stderr
     assert "--privileged" in done.stderr
+
+
+def test_a_dead_engines_pid_file_does_not_block_the_next(machine):
+    (machine.state / "docker.pid").write_text(str(os.getpid()))
+    machine.with_docker().run("scripts/setup.sh", "--yes")
+    assert not (machine.state / "docker.pid").exists()
 
 
 def test_compose_is_offered_and_may_be_declined(machine):

@@ -5,7 +5,7 @@ import subprocess
 
 from tests.support.cli import ROOT
 
-_BASIC_TOOLS = "bash sh cat chmod cksum cp dirname env find flock grep ls mkdir mktemp readlink rm sed sleep sort tail"
+_BASIC_TOOLS = "bash sh cat chmod cksum cp dirname env find flock grep ls mkdir mktemp readlink rm sed sort tail"
 
 _PYTHON = """
 case "$1 $2" in
@@ -22,7 +22,8 @@ _COMMANDS = {
     "git": "",
     "npm": "",
     "python3": _PYTHON,
-    "setsid": 'shift; exec "$@"',
+    "setsid": 'shift; exec "$@" "$STATE"',
+    "sleep": "",
     "install": "",
     "apt-get": 'for word; do case $word in docker.io) cp "$STATE"/docker "$STATE"/dockerd "$PATH" ;; '
     'mmdebstrap) rm "$STATE/no-registry" ;; chromium) cp "$STATE/ruff" "$PATH/chromium" ;; esac; done',
