@@ -113,3 +113,8 @@ def test_bad_lines_are_named_and_the_others_are_read_however_the_file_was_saved(
 def test_bad_usage_names_the_remedy(tmp_path, arguments, message):
     write_jsonl(tmp_path / "one/tasks.jsonl", [record(1)])
     assert message in curator(tmp_path, "tag", *(word.format(tmp_path) for word in arguments), expect=2).stderr
+
+
+def test_an_empty_dataset_is_reported(tmp_path):
+    write_jsonl(tmp_path / "one/tasks.jsonl", [])
+    assert "one/tasks.jsonl: holds no tasks" in curator(tmp_path, "tag", "--datasets-dir", tmp_path, expect=1).stderr

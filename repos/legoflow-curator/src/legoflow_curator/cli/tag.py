@@ -57,7 +57,7 @@ def tag(
             tag_dataset(path, labeller, force, batch)
     usage = models.budget.usage if models else Usage()
     if as_json:
-        print_json({**batch.report.counts, "failed": batch.report.failed, "usage": asdict(usage)})
+        print_json(dict([*batch.report.counts.items(), ("failed", batch.report.failed), ("usage", asdict(usage))]))
     else:
         _print(batch.report, usage if models else None)
     raise typer.Exit(1 if batch.report.failed else 0)

@@ -20,8 +20,6 @@ from legoflow_curator.llm.watch import OutOfTime, Watch
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.templating import render
 
-_RECIPES_SHOWN = 3
-
 
 class Conclusion(Answer):
     repaired: bool
@@ -41,10 +39,10 @@ def run_agent(
 ) -> Recipe | Failed:
     """Raises `Halt` where the model or the machine kept the agent from a fair try."""
     toolbox = Toolbox(workshop, meter, watch, log)
-    question = _question(route, workshop, failure)
+    question, turns = _question(route, workshop, failure), route.provider.settings.max_turns
     ending: Ending | Halt
     try:
-        ending = converse(route, question, meter, watch, route.provider.settings.max_turns, toolbox.tools())
+        ending = converse(route, question, meter, watch, turns, toolbox.tools())
     except Halt as halt:
         ending = halt
     finally:
@@ -54,10 +52,10 @@ def run_agent(
         return toolbox.passed
     if toolbox.outage:
         raise toolbox.outage
-    return _judge(ending, toolbox, watch)
+    return _judge(ending, toolbox, watch, turns)
 
 
-def _judge(ending: Ending | Halt, toolbox: Toolbox, watch: Watch) -> Failed:
+def _judge(ending: Ending | Halt, toolbox: Toolbox, watch: Watch, turns: int) -> Failed:
     if isinstance(ending, PrBudgetSpent):
         return Failed("It ran out of tokens (max_tokens_per_pr).")
     # Time that went mostly on waiting for the model says nothing about the repository.
@@ -65,8 +63,8 @@ def _judge(ending: Ending | Halt, toolbox: Toolbox, watch: Watch) -> Failed:
         return Failed("It ran out of time (cc_timeout).")
     if isinstance(ending, Halt):
         raise ending
-    if not toolbox.uses:
-        detail = "The repair agent used no tool. Choose a task_model that can call tools."
+    if not toolbox.uses or (ending.out_of_turns and toolbox.uses < turns / 2):
+        detail = "The repair agent made few or no valid tool calls. Choose a task_model that can call tools."
         raise Halt(Reason.MODEL, detail, clip(ending.answer, 20_000))
     if ending.out_of_turns:
         return Failed("It ran out of turns (max_turns).")
@@ -93,6 +91,7 @@ def _question(route: Route, workshop: Workshop, failure: Halt) -> Question:
 
 def _excerpts(workshop: Workshop, failure: Halt) -> Iterator[Excerpt]:
     yield Excerpt("title of the pull request", workshop.change.pr.title)
-    for recipe in workshop.tried[-_RECIPES_SHOWN:]:
+    # The first is the likeliest, and the last holds what was learnt from the failures.
+    for recipe in [*workshop.tried[:1], *workshop.tried[1:][-1:]]:
         yield Excerpt("a recipe that failed", recipe.model_dump_json(exclude_defaults=True))
     yield Excerpt("the failure", f"{failure.reason}: {failure.detail}\n\n{failure.log}")

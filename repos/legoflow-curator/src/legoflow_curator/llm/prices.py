@@ -63,7 +63,7 @@ def _price_list() -> dict[str, dict[str, Any]]:
     """The table that LiteLLM ships, read as a file because importing LiteLLM takes seconds."""
     path = distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
     try:
-        table: dict[str, dict[str, Any]] = json.loads(path.read_text(encoding="utf-8"))
+        table: dict[str, dict[str, Any]] = json.loads(path.read_bytes())
     except OSError:
         return {}
     return table

@@ -17,6 +17,7 @@ from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.llm.agent import Failed
 from legoflow_curator.llm.provider import Provider
 from legoflow_curator.llm.watch import check_stop
+from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.workspace import Workspace
 
 SAME_ERA = timedelta(days=365)
@@ -43,31 +44,54 @@ class FailedRepairs(BaseModel):
 def repair(
     workspace: Workspace, provider: Provider, workshop: Workshop, stop: threading.Event, agent: Agent
 ) -> Recipe | None:
-    pr, language, model = workshop.change.pr, workshop.change.language, provider.task_model
-    name = pr.repository.replace("/", "__").lower()
-    memory = workspace.recipes / f"{name}.failed.json"
-    with _turn(workspace.recipes / f".{name}.lock", stop):
-        if untried := [recipe for recipe in saved_recipes(workspace, pr.repository) if recipe not in workshop.tried]:
+    repository = workshop.change.pr.repository
+    while True:
+        with _turn(workspace.recipes / f".{_name(repository)}.lock", stop):
+            untried = [recipe for recipe in saved_recipes(workspace, repository) if recipe not in workshop.tried]
+            if not untried:
+                return _send_agent(workspace, provider, workshop, agent)
+        # Outside the lock, so that all who waited build at once.
+        if _builds(workshop, untried[-1]):
             return untried[-1]
-        failures = _recall(memory)
-        near = (failed for failed in failures if abs(failed.merged_at - pr.merged_at) <= SAME_ERA)
-        if any((failed.model, failed.language) == (model, language) for failed in near):
-            return None
-        log = workspace.logs / "repairs" / f"{pr.task_id}.log"
-        result = agent(lambda text: _append(log, provider.redact(text)))
-        if isinstance(result, Recipe):
-            save_recipe(workspace, pr.repository, result, f"Written by {model} for pull request {pr.number}.")
-            return result
-        failed = FailedRepair(
-            task_id=pr.task_id,
-            merged_at=pr.merged_at,
-            language=language,
-            model=model,
-            why=result.why,
-            log=workspace.portable(log),
-        )
-        write_atomic(memory, FailedRepairs(failures=[*failures, failed]).model_dump_json(indent=2) + "\n")
+
+
+def _builds(workshop: Workshop, recipe: Recipe) -> bool:
+    """What another pull request's agent found may not suit this one's tooling."""
+    try:
+        workshop.attempt(recipe)
+    except Halt as failure:
+        if failure.is_error:
+            raise
+        return failure.reason not in (Reason.INSTALL_FAILED, Reason.BUILD_FAILED, Reason.RUNNER_FAILED)
+    return True
+
+
+def _send_agent(workspace: Workspace, provider: Provider, workshop: Workshop, agent: Agent) -> Recipe | None:
+    pr, language, model = workshop.change.pr, workshop.change.language, provider.task_model
+    memory = workspace.recipes / f"{_name(pr.repository)}.failed.json"
+    failures = _recall(memory)
+    near = (failed for failed in failures if abs(failed.merged_at - pr.merged_at) <= SAME_ERA)
+    if any((failed.model, failed.language) == (model, language) for failed in near):
         return None
+    log = workspace.logs / "repairs" / f"{pr.task_id}.log"
+    result = agent(lambda text: _append(log, provider.redact(text)))
+    if isinstance(result, Recipe):
+        save_recipe(workspace, pr.repository, result, f"Written by {model} for pull request {pr.number}.")
+        return result
+    failed = FailedRepair(
+        task_id=pr.task_id,
+        merged_at=pr.merged_at,
+        language=language,
+        model=model,
+        why=result.why,
+        log=workspace.portable(log),
+    )
+    write_atomic(memory, FailedRepairs(failures=[*failures, failed]).model_dump_json(indent=2) + "\n")
+    return None
+
+
+def _name(repository: str) -> str:
+    return repository.replace("/", "__").lower()
 
 
 @contextmanager

@@ -55,11 +55,13 @@ class Asker:
                 return parse_answer(text, schema), text
             except ValidationError as error:
                 faults = list_faults(error)
+                is_json = error.errors()[0]["type"] != "json_invalid"
                 prompt = render("llm/prompts/invalid.md.j2", prompt=question.prompt, faults=faults)
                 asked = replace(question, prompt=sendable(prompt))
+        fault = faults[0] if is_json else f"the last was not JSON: {self.provider.redact(text)[:200]!r}"
         raise Halt(
             Reason.MODEL,
-            f"{question.model} gave no valid answer in {tries} tries ({faults[0]}). "
+            f"{question.model} gave no valid answer in {tries} tries ({fault}). "
             "Raise max_output_tokens if the answer is cut short, or choose a stronger pr_model.",
             self.provider.redact(clip(text, 20_000)),
         )

@@ -107,6 +107,7 @@ async def _talk(options: ClaudeAgentOptions, prompt: str, child: Child, tally: T
                 raise
     except Exception as error:  # The SDK reports a dead or confused CLI as a bare Exception too.
         return error
+    return EOFError("it gave no result")
 
 
 async def _result(client: ClaudeSDKClient, tally: Tally) -> ResultMessage:

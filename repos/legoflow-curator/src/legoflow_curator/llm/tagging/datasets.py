@@ -38,6 +38,9 @@ class TagFile:
 
 
 def tag_dataset(tasks: Path, labeller: Labeller | None, force: bool, batch: Batch) -> None:
+    if not any(read_lines(tasks)):
+        batch.report.failed[f"{tasks.parent.name}/{tasks.name}"] = "holds no tasks. Export the dataset again."
+        return
     with _open_tags(tasks.with_name(TAGS_NAME)) as tags:
         batch.run(_jobs(tasks, tags, labeller, force))
 
