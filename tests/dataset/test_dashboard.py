@@ -73,6 +73,16 @@ def test_broken_and_missing_tasks_are_named_while_the_rest_goes_on(workspace):
     assert sorted(problem.partition(":")[0][-1] for problem in report["problems"]) == ["2", "3", "4"]
 
 
+def test_before_a_publish_the_verified_tasks_are_shown_and_no_others(tmp_path):
+    workspace = Workspace(tmp_path)
+    with pytest.raises(UsageError, match="Run `create` first"):
+        build_dashboard(workspace, {})
+    make_task(workspace.tasks_folder("go"), number=2, listed=False)
+    assert build_dashboard(workspace, {}).counts == {"Curator": 0}
+    make_task(workspace.tasks_folder("py"))
+    assert build_dashboard(workspace, {}).counts == {"Curator": 1}
+
+
 def test_somebody_elses_page_is_not_replaced(workspace):
     (workspace.root / "index.html").write_text("mine")
     with pytest.raises(UsageError, match="is not Curator's"):

@@ -55,7 +55,7 @@ def make_task(folder, repository="acme/widgets", number=1, *, fix=None, instruct
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     task.test_script.chmod(0o755)
-    write_evidence(task, {"nop": {"reward": 0}, "oracle": {"reward": 1}}, {})
+    write_evidence(task, {"nop": 0, "oracle": 1}, {})
     if listed:
         Manifest(folder).add(task.id)
     return task

@@ -111,7 +111,8 @@ def _folder(folder: Path, depth: int, problems: list[str]) -> Iterator[TaskDir |
         problems.append(f"{folder.name}: task.toml is missing.")
     elif depth:
         for child in sorted(child for child in folder.iterdir() if not child.name.startswith(".")):
-            if child.is_dir():
+            # A language's folder gets its manifest with its first verified task.
+            if child.is_dir() and (not child.name.endswith("-cc") or (child / MANIFEST_NAME).exists()):
                 yield from _folder(child, depth - 1, problems)
             elif child.suffix == ".parquet":
                 yield from _file(child, problems)

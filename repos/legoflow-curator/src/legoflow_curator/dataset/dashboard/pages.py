@@ -69,9 +69,12 @@ def _evidence(item: Item) -> dict[str, Any] | None:
     evidence = read_evidence(item.source) if isinstance(item.source, TaskDir) else None
     if evidence is None:
         return None
+    rewards = {
+        name: {"reward": n} for name in ("nop", "oracle") if isinstance(n := evidence.checks.get(name), int | float)
+    }
     return {
         "verified_at": evidence.verified_at.isoformat(),
-        "checks": {name: _finding(found) for name, found in evidence.checks.items()},
+        "checks": {name: _finding(found) for name, found in (evidence.checks | rewards).items()},
         "dropped": len(evidence.dropped_tests),
     }
 

@@ -54,11 +54,12 @@ def build_dashboard(
     solutions: bool = False,
 ) -> Site:
     """The workspace's published tasks, unless not `own`, beside `others`."""
-    merged = workspace.merged.resolve()
+    # Before the first `publish`, the verified tasks are shown from where they were made.
+    merged = (workspace.merged if workspace.merged.is_dir() else workspace.tasks_root).resolve()
     shown = own and merged.is_dir() and merged not in others.values()
     datasets = ({OWN_NAME: merged} if shown else {}) | others
     if not datasets:
-        raise UsageError(f"There are no tasks in {merged}. Run `publish` first, or give a folder of tasks.")
+        raise UsageError(f"There are no tasks to show. Run `create` first, or give a folder of tasks.")
     site = build_site(workspace, datasets, (output or workspace.dashboard).resolve(), solutions=solutions)
     if site.index.parent == workspace.dashboard.resolve():
         remembered = {name: workspace.portable(path) for name, path in others.items() if path != merged}

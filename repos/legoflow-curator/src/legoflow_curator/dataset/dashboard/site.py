@@ -43,7 +43,7 @@ def build_site(workspace: Workspace, datasets: dict[str, Path], output: Path, *,
     index = output / "index.html"
     if output.is_file() or (index.exists() and _GENERATOR not in index.read_bytes()):
         raise UsageError(f"{index if index.exists() else output} is not Curator's. Give --output another folder.")
-    pools = {name: load_pool(path, may_be_empty=(path / MANIFEST_NAME).exists()) for name, path in datasets.items()}
+    pools = {name: load_pool(path, may_be_empty=_is_growing(workspace, path)) for name, path in datasets.items()}
     problems = [problem for pool in pools.values() for problem in pool.problems]
     entries = [(number, item) for number, pool in enumerate(pools.values()) for item in pool.items]
     output.mkdir(parents=True, exist_ok=True)
@@ -65,6 +65,10 @@ def build_site(workspace: Workspace, datasets: dict[str, Path], output: Path, *,
             if earlier != build:
                 shutil.rmtree(earlier)
     return Site(index, {name: columns.get("dataset", []).count(n) for n, name in enumerate(pools)}, problems)
+
+
+def _is_growing(workspace: Workspace, path: Path) -> bool:
+    return (path / MANIFEST_NAME).exists() or path == workspace.tasks_root.resolve()
 
 
 def update_funnel(workspace: Workspace, output: Path) -> None:
