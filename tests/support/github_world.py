@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from legoflow_curator.sample.repository import write_sample
+from legoflow_curator.sources.git import Repo
+from legoflow_curator.sources.history import scan
+from legoflow_curator.sources.pulls import pull_request
+
 SEARCH_CAP = 1000
 FIX_WITH_TEST = ("shop/cart.py", "tests/test_cart.py")
 
@@ -50,6 +55,18 @@ class Project:
     @property
     def pushed_at(self):
         return (datetime.now(UTC) - timedelta(days=self.idle_days)).isoformat()
+
+
+def sample_project(path):
+    """The bundled sample history, hosted as acme/timespan. Its pull requests 2 and 4 make tasks."""
+    write_sample(path)
+    repo, pulls = Repo(path), []
+    for number, landing in scan(repo, "acme/timespan").items():
+        known = pull_request(repo, "acme/timespan", landing)
+        files = tuple(repo.text("diff", "--name-only", known.base_commit, known.merge_commit).splitlines())
+        merged_at = known.merged_at.isoformat()
+        pulls.append(Pull(number, files, known.title, known.body, merged_at=merged_at, merge=known.merge_commit))
+    return Project("acme/timespan", pulls, path=path)
 
 
 class Problem(Exception):

@@ -94,7 +94,7 @@ def _tidy(workspace: Workspace, jobs: Jobs, ledger: Ledger | None) -> list[str]:
     if ledger is None:
         return faults
     write_index(workspace, ledger)
-    if ledger.runs():
+    if any(run.status != "completed" for run in ledger.runs()):
         from legoflow_curator.runs.leftovers import clear_leftovers
 
         try:

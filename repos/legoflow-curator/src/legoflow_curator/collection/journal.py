@@ -4,8 +4,11 @@ import hashlib
 import json
 import threading
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
 
 from legoflow_curator.collection.pool import append, make_appendable
 from legoflow_curator.config.collection import Collection
@@ -30,6 +33,9 @@ class Visit:
     """Its pull requests that did not qualify, by reason."""
 
 
+_VISIT = TypeAdapter(Visit)
+
+
 class Journal:
     """Holds the visits made under the present settings. With other filters a repository deserves another look."""
 
@@ -40,9 +46,10 @@ class Journal:
         self._lock = threading.Lock()
         self._visits: dict[tuple[str, str], Visit] = {}
         for _, _, record in read_records(self.path):
-            if record.pop("settings", None) == self._settings:
-                del record["format_version"]
-                self._hold(Visit(**record | {"dropped": Counter(record["dropped"])}))
+            if record.get("settings") == self._settings:
+                # A line that makes no sense costs only a second look at its repository.
+                with suppress(ValidationError):
+                    self._hold(_VISIT.validate_python(record))
         make_appendable(self.path)
 
     def get(self, repository: str, scope: str) -> Visit | None:

@@ -7,10 +7,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from legoflow_curator.outcome import Reason, Status, UsageError
+from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Reason, Status, UsageError
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.records import Outcome
-from legoflow_curator.runs.status import ENVIRONMENT_REASONS
 from legoflow_curator.sources.ids import parse_id
 from legoflow_curator.workspace import Workspace
 
@@ -63,8 +62,8 @@ def _advice(outcome: Outcome) -> str:
         return "The next run takes it up."
     if outcome.status is Status.NEEDS_INSTRUCTION:
         return "Its tests are sound. Set llm_api.cc_provider_mode so that a model writes the instruction, and rerun."
-    if outcome.reason in ENVIRONMENT_REASONS:
-        return "Put a recipe for this repository in recipes/, or let a model repair it; then run create with --force."
+    if outcome.reason in LOST_TO_ENVIRONMENT:
+        return "Put a recipe for this repository in recipes/, or configure a model. The next run then tries it again."
     if outcome.reason == Reason.TIMEOUT:
         return "Run create with a higher --timeout and --force."
     return ""

@@ -38,7 +38,7 @@ def overview(workspace: Workspace, ledger: Ledger | None) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "workspace": str(workspace.root),
         "busy": busy,
-        "collected": {name: n for name in LANGUAGES if (n := _count_collected(workspace, name))},
+        "collected": {name: n for name in LANGUAGES if (n := count_collected(workspace, name))},
         **summary,
         "published": len(Manifest(workspace.merged).ids()),
         "rate": _rate(live or runs[-1:], counts),
@@ -47,7 +47,7 @@ def overview(workspace: Workspace, ledger: Ledger | None) -> dict[str, Any]:
         "jobs": [job.describe() for job in Jobs(workspace).all()],
         "runs": [describe_run(run, counts.get(run.id, {})) for run in _latest(runs)],
     }
-    return {**report, "next": _next_step(report)}
+    return {**report, "next": _next_step(workspace, report)}
 
 
 def _latest(runs: Sequence[Run]) -> list[Run]:
@@ -75,7 +75,7 @@ def _without_abandoned(tallies: Sequence[Tally], working: Sequence[dict[str, Any
     return result
 
 
-def _count_collected(workspace: Workspace, language: str) -> int:
+def count_collected(workspace: Workspace, language: str) -> int:
     path = workspace.pr_ids(language)
     lines = path.read_bytes().splitlines() if path.is_file() else []
     return sum(1 for line in lines if line.strip() and not line.startswith(b"#"))
@@ -118,13 +118,19 @@ def _prs_left(workspace: Workspace, language: str, funnel: dict[str, Any]) -> fl
     return min(waiting, max(0, cap - verified) * finished / verified)
 
 
-def _next_step(report: dict[str, Any]) -> dict[str, str]:
+def _merge_is_behind(workspace: Workspace) -> bool:
+    paths = [Manifest(folder).path for folder in (workspace.merged, *workspace.tasks_folders())]
+    merged, *sources = (path.stat().st_mtime if path.exists() else 0 for path in paths)
+    return max(sources) >= merged
+
+
+def _next_step(workspace: Workspace, report: dict[str, Any]) -> dict[str, str]:
     counts = report["counts"]
     known = {name: funnel["total"] for name, funnel in report["languages"].items()}
     fresh = any(n > known.get(name, 0) for name, n in report["collected"].items())
     if report["busy"]:
         command, why = "status --wait", "work is going on"
-    elif counts[Status.VERIFIED] and not report["published"]:
+    elif counts[Status.VERIFIED] > report["published"] and _merge_is_behind(workspace):
         command, why = "publish", "verified tasks are not yet merged"
     elif fresh or (report["collected"] and counts[Status.PENDING] + counts[Status.ERROR]):
         command, why = "start", "collected pull requests are waiting"

@@ -4,11 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from legoflow_curator.outcome import Reason, Status
+from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Reason, Status
 from legoflow_curator.runs.records import Tally, Usage
-
-ENVIRONMENT_REASONS = (Reason.NO_RECIPE, Reason.INSTALL_FAILED, Reason.BUILD_FAILED, Reason.RUNNER_FAILED)
-"""The tests never ran, so a better recipe could still make these tasks. `no-fail-to-pass` is the PR's own doing."""
 
 UNKNOWN_LANGUAGE = "unknown"
 _TOP_REASONS = 8
@@ -36,7 +33,7 @@ def _funnel(tallies: Sequence[Tally]) -> dict[str, Any]:
     return {
         "total": sum(counts.values()),
         "counts": counts,
-        "lost_to_environment": sum(t.count for t in tallies if t.reason in ENVIRONMENT_REASONS),
+        "lost_to_environment": sum(t.count for t in tallies if t.reason in LOST_TO_ENVIRONMENT),
         "no_fail_to_pass": sum(t.count for t in tallies if t.reason == Reason.NO_FAIL_TO_PASS),
         "reasons": [{"reason": code, "status": status, "count": n} for (code, status), n in reasons.most_common()],
         "seconds": round(sum(tally.seconds for tally in tallies), 1),

@@ -32,7 +32,7 @@ def find_targets(jobs: Jobs, ledger: Ledger | None) -> list[Target]:
 
 
 def stop_all(jobs: Jobs, ledger: Ledger | None, grace: float) -> list[str]:
-    """The aggregator and the proxy go last, so that finished tasks are merged. Gives the names that had to be killed."""
+    """The aggregator and the proxy go last, so that finished tasks are merged. Gives those that had to be killed."""
     targets = find_targets(jobs, ledger)
     runs = [run for run in ledger.runs() if run.status == "running"] if ledger else []
     killed = _stop(jobs, [target for target in targets if target.name not in (AGGREGATOR, PROXY)], grace)

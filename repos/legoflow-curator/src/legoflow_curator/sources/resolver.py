@@ -6,7 +6,7 @@ from pathlib import Path
 
 from legoflow_curator.outcome import Halt, Reason, UsageError
 from legoflow_curator.sources.clone import Clone
-from legoflow_curator.sources.collected import CollectedFolders
+from legoflow_curator.sources.collected import Collected, CollectedFolders
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.github.errors import GitHubError, NotVisible
 from legoflow_curator.sources.github.host import Host
@@ -56,7 +56,7 @@ class Sources:
         return [PullRef(location.repository, number, location.address) for number in numbers]
 
     def get(self, ref: PullRef) -> tuple[PullRequest, Repo]:
-        record = self._collected.get(ref.task_id)
+        record = self._record(ref)
         address = ref.location or (self._address(record.location) if record else None)
         clone = self._clone(ref.repository, address)
         failure = None
@@ -87,6 +87,12 @@ class Sources:
         if location.url and location.secret_url:
             self._secret_urls[location.url] = location.secret_url
         return self._clone(location.repository, location.address).updated()
+
+    def _record(self, ref: PullRef) -> Collected | None:
+        try:
+            return self._collected.get(ref.task_id)
+        except UsageError as error:
+            raise Halt(Reason.SOURCE, str(error)) from error
 
     def _from_github(self, ref: PullRef) -> PullRequest | None:
         if self._github and self._host.serves(ref.location):

@@ -19,5 +19,9 @@ class TooHeavy(GitHubError):
     """The query ran out of GitHub's time. A smaller page may pass."""
 
 
+class RateLimited(GitHubError):
+    """The limit lifts later than the caller can wait."""
+
+
 class NoToken(GitHubError):
     """No token can be used, so no other question is worth asking."""

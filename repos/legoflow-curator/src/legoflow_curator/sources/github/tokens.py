@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from legoflow_curator.sources.github.errors import GitHubError, NoToken
+from legoflow_curator.sources.github.errors import GitHubError, NoToken, RateLimited
 from legoflow_curator.sources.github.host import TOKEN_REMEDY
 
 
@@ -67,7 +67,7 @@ class TokenPool:
     def _announce(self, ready_at: float) -> None:
         seconds = ready_at - time.monotonic()
         if seconds > self._longest_wait:
-            raise GitHubError(f"GitHub's rate limit lifts in {seconds / 60:.0f} min. Run again then.")
+            raise RateLimited(f"GitHub's rate limit lifts in {seconds / 60:.0f} min. Run again then.")
         if seconds > 0 and ready_at != self._announced:
             self._announced = ready_at
             self._say(f"Waiting {seconds:.0f} s for GitHub's rate limit.")

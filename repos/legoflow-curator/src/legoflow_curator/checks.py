@@ -1,0 +1,175 @@
+"""Tests everything that a run depends on, and reports every fault at once."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from legoflow_curator.outcome import Halt, UsageError
+from legoflow_curator.runs.launch import enabled_languages
+from legoflow_curator.runs.overview import count_collected
+from legoflow_curator.sandbox.engine import Engine, docker_errors
+from legoflow_curator.sources.github.client import Client, Patience
+from legoflow_curator.sources.github.errors import NoToken, RateLimited
+from legoflow_curator.sources.github.host import TOKEN_REMEDY, Host
+from legoflow_curator.sources.ids import read_ids
+from legoflow_curator.sources.locate import locate
+from legoflow_curator.tasks.manifest import Manifest
+from legoflow_curator.workspace import CONFIG_NAME, Workspace
+
+Purpose = Literal["all", "collect", "create"]
+_SETUP = "Run scripts/setup.sh, or /curator:setup."
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    remedy: str = ""
+
+
+def run_checks(root: Path, purpose: Purpose) -> tuple[list[Finding], Workspace | None]:
+    """With a config that cannot be read, what does not depend on it is still checked."""
+    try:
+        workspace = Workspace.open(root)
+    except UsageError as error:
+        fallback = Workspace(root.expanduser().resolve())
+        found = _run({"git": _git, "disk": _disk} | ({} if purpose == "collect" else {"docker": _docker}), fallback)
+        return [Finding("config", "failed", str(error)), *found], None
+    checks = {"config": _config, "git": _git, "disk": _disk, "github": _github}
+    if purpose != "create":
+        checks |= {"repositories": _repositories}
+    if purpose != "collect":
+        checks |= {"pools": _pools, "docker": _docker, "model": _model}
+    return _run(checks, workspace), workspace
+
+
+def _run(checks: Mapping[str, Callable[[Workspace], Iterator[Finding]]], workspace: Workspace) -> list[Finding]:
+    found: list[Finding] = []
+    for name, check in checks.items():
+        try:
+            found.extend(check(workspace))
+        except (Halt, UsageError, OSError) as error:
+            found.append(Finding(name, "failed", str(error)))
+    return found
+
+
+def _config(workspace: Workspace) -> Iterator[Finding]:
+    path = workspace.root / CONFIG_NAME
+    yield Finding("config", "ok", str(path) if path.exists() else f"No {path}, so the defaults apply.")
+
+
+def _git(workspace: Workspace) -> Iterator[Finding]:
+    path = shutil.which("git")
+    yield Finding("git", "ok", path) if path else Finding("git", "failed", "git is not installed.", _SETUP)
+
+
+def _disk(workspace: Workspace) -> Iterator[Finding]:
+    folder = next(path for path in (workspace.tasks_root, *workspace.tasks_root.parents) if path.exists())
+    if folder.is_dir() and os.access(folder, os.W_OK):
+        yield _free_space("disk", folder, workspace)
+    else:
+        yield Finding("disk", "failed", f"{folder} is no folder that you may write to.", "Choose another workspace.")
+
+
+def _free_space(name: str, folder: Path, workspace: Workspace) -> Finding:
+    free, least = shutil.disk_usage(folder).free / 1e9, workspace.settings.machine.min_free_disk_gb
+    if free >= least:
+        return Finding(name, "ok", f"{free:.0f} GB free at {folder}.")
+    detail = f"{free:.1f} GB free at {folder}; machine.min_free_disk_gb is {least:g}."
+    return Finding(name, "failed", detail, "Free some space, for example with `clean`.")
+
+
+def _github(workspace: Workspace) -> Iterator[Finding]:
+    host = Host.of(workspace)
+    if not host.tokens:
+        detail = "No token: named repositories are read from git history, and none can be searched for."
+        yield Finding("github", "warning", detail, TOKEN_REMEDY)
+        return
+    found = [_token(replace(host, tokens=(token,)), n) for n, token in enumerate(host.tokens, start=1)]
+    # The others carry the work of one that fails.
+    usable = any(finding.status != "failed" for finding in found)
+    yield from (replace(f, status="warning") if usable and f.status == "failed" else f for f in found)
+
+
+def _token(host: Host, position: int) -> Finding:
+    name = f"github token {position}"
+    try:
+        limit = Client(host, Patience(longest_wait=0, attempts=1)).query("allowance")["rateLimit"]
+    except NoToken:
+        return Finding(name, "failed", "GitHub refuses it: revoked, expired or mistyped.", "Replace or remove it.")
+    except RateLimited as error:
+        return Finding(name, "warning", str(error))
+    except Halt as error:
+        return Finding(name, "failed", str(error))
+    left = f"{limit['remaining']:,} of {limit['limit']:,} points left this hour" if limit else "no rate limit"
+    return Finding(name, "ok", f"{host.graphql_url}: {left}.")
+
+
+def _repositories(workspace: Workspace) -> Iterator[Finding]:
+    listed = workspace.settings.pr_collection.repositories
+    faults = 0
+    for spec in listed:
+        try:
+            locate(spec, Path.cwd(), workspace.root)
+        except UsageError as error:
+            faults += 1
+            yield Finding("repositories", "failed", str(error), "Correct pr_collection.repositories.")
+    if listed and not faults:
+        yield Finding("repositories", "ok", f"{len(listed)} listed, so GitHub is not searched.")
+
+
+def _pools(workspace: Workspace) -> Iterator[Finding]:
+    for language in enabled_languages(workspace):
+        if (path := workspace.pr_ids(language)).exists():
+            try:
+                yield Finding(f"{language} pool", "ok", f"{len(read_ids(path)):,} pull requests.")
+            except UsageError as error:
+                yield Finding(f"{language} pool", "failed", str(error))
+
+
+def _docker(workspace: Workspace) -> Iterator[Finding]:
+    engine, image = Engine.connect(), workspace.settings.machine.base_image
+    with docker_errors():
+        facts = engine.client.info()
+    size = f"{facts['NCPU']} CPUs, {facts['MemTotal'] / 2**30:.0f} GiB"
+    yield Finding("docker", "ok", f"Engine {facts['ServerVersion']}, {size}.")
+    if (folder := Path(facts["DockerRootDir"])).exists():
+        yield _free_space("docker disk", folder, workspace)
+    if engine.image_id(image):
+        yield Finding("base image", "ok", image)
+    else:
+        yield Finding("base image", "warning", f"{image} is not here yet; the first run must get it.", _SETUP)
+
+
+def _model(workspace: Workspace) -> Iterator[Finding]:
+    if workspace.settings.llm_api.cc_provider_mode == "none":
+        yield Finding("model", "ok", "None is configured, so nothing is spent.")
+        return
+    from legoflow_curator.llm.check import check_models
+
+    for result in check_models(workspace):
+        yield Finding(result.name, "ok" if result.ok else "failed", result.detail, result.remedy)
+
+
+def plan(workspace: Workspace) -> dict[str, Any]:
+    """What a run would work on and what it may spend, for the user to hear before it starts."""
+    settings = workspace.settings
+    collection = {"enabled", "languages", "repo_num", "max_prs_per_repo"}
+    model = {"cc_provider_mode", "pr_model", "task_model", "max_tokens_per_pr", "max_run_tokens", "max_run_dollars"}
+    return {
+        "collection": settings.pr_collection.model_dump(include=collection)
+        | {"listed_repositories": len(settings.pr_collection.repositories)},
+        "model": settings.llm_api.model_dump(include=model),
+        "languages": {
+            name: {
+                "collected": count_collected(workspace, name),
+                "verified": len(Manifest(workspace.tasks_folder(name)).ids()),
+                "max_verified_tasks": settings.language(name).params.max_verified_tasks,
+            }
+            for name in enabled_languages(workspace)
+        },
+    }

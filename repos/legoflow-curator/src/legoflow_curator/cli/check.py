@@ -1,0 +1,29 @@
+"""`check`: is this workspace ready?"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from legoflow_curator.checks import Purpose, plan, run_checks
+from legoflow_curator.cli.common import JsonFlag, print_json
+
+
+def check(
+    context: typer.Context,
+    purpose: Annotated[
+        Purpose, typer.Option("--for", help="Only what that step needs. `collect` calls no model.")
+    ] = "all",
+    as_json: JsonFlag = False,
+) -> None:
+    """Test the config, tokens, model, Docker and disk, and report all faults at once."""
+    findings, workspace = run_checks(context.obj, purpose)
+    failed = sum(finding.status == "failed" for finding in findings)
+    if as_json:
+        checks = [asdict(finding) for finding in findings]
+        print_json({"format_version": 1, "ok": not failed, "checks": checks, "plan": workspace and plan(workspace)})
+    else:
+        for finding in findings:
+            print(f"{finding.status:<8} {finding.name}: {finding.detail} {finding.remedy}".rstrip())
+        print(f"\n{failed} failed. Mend that and check again." if failed else "\nReady.")
+    raise typer.Exit(2 if workspace is None else 1 if failed else 0)

@@ -1,0 +1,124 @@
+"""The real Claude Code CLI on a clean export, with a scripted model that runs the commands as the skills give them."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import claude_agent_sdk
+import pytest
+import yaml
+
+from tests.support.checkout import borrow_environment, export
+from tests.support.cli import clean_env, curator
+from tests.support.collecting import write_config
+from tests.support.github_server import TOKEN, GitHubServer
+from tests.support.github_world import sample_project
+from tests.support.model_server import Call, ModelServer, Say
+
+pytestmark = pytest.mark.slow
+CLAUDE = Path(claude_agent_sdk.__file__).parent / "_bundled/claude"
+OFFLINE = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_MAX_RETRIES": "0"}
+
+
+@pytest.fixture(scope="module")
+def plugin(tmp_path_factory):
+    return export(tmp_path_factory.mktemp("export") / "the plugin")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "my tasks").mkdir()
+    yield tmp_path / "my tasks"
+    curator(tmp_path / "my tasks", "stop", expect=None)
+
+
+def claude(workspace, *arguments, **variables):
+    environment = clean_env(workspace.parent / "home", **OFFLINE, **variables)
+    done = subprocess.run(
+        [CLAUDE, *arguments], cwd=workspace, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Follower:
+    """Each step is the start of a command in the skill's text, and words to add to it. It waits while work goes on."""
+
+    def __init__(self, steps):
+        self.steps = list(steps)
+        self.last = None
+        self.results = []
+        self.data = None
+
+    def __call__(self, request):
+        if "Bash" not in request.tools:
+            return Say("A title.")
+        self.results = request.tool_results
+        if not (self.results and '"busy": true' in self.results[-1]):
+            if not self.steps:
+                return Say("Done.")
+            start, _, more = self.steps.pop(0).partition(" + ")
+            found = re.search(rf'^ *("(.+)/scripts/plugin\.sh" "(.+?)" {start}.*)$', request.text, re.MULTILINE)
+            self.last, self.data = f"{found[1]} {more}".strip(), Path(found[3])
+            if not (self.data / "env").exists():
+                borrow_environment(Path(found[2]), self.data / "env")
+        return Call("Bash", {"command": self.last, "timeout": 600_000})
+
+
+def slash(workspace, prompt, steps, *arguments, **variables):
+    """What each of the model's commands printed."""
+    follower = Follower(steps)
+    with ModelServer(follower) as model:
+        variables |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}
+        options = ("--output-format", "json", "--permission-mode", "default")
+        answer = json.loads(claude(workspace, "-p", prompt, *options, *arguments, **variables))
+    assert (answer["permission_denials"], answer["result"], follower.steps) == ([], "Done.", [])
+    assert follower.data.is_relative_to(workspace.parent / "home")
+    assert not any(TOKEN in request.text for request in model.requests)
+    return follower.results
+
+
+@pytest.mark.parametrize("manifest", ["plugin.json", "marketplace.json"])
+def test_the_manifests_pass_strict_validation(plugin, workspace, manifest):
+    assert "Validation passed" in claude(
+        workspace, "plugin", "validate", "--strict", plugin / ".claude-plugin" / manifest
+    )
+
+
+def test_the_repository_installs_as_a_marketplace_and_its_commands_run(plugin, workspace):
+    claude(workspace, "plugin", "marketplace", "add", plugin)
+    claude(workspace, "plugin", "install", "curator@legoflow-curator")
+
+    (shown,) = slash(workspace, "/curator:status", ["status"])
+
+    assert "No pull requests have been worked on." in shown
+
+
+@pytest.mark.docker
+def test_collect_create_and_publish_end_with_verified_tasks(plugin, workspace, tmp_path):
+    write_config(workspace)
+    files = {path for path in plugin.rglob("*") if "__pycache__" not in path.parts}
+    with GitHubServer([sample_project(tmp_path / "timespan")]) as github:
+        (workspace / ".env").write_text("".join(f"{name}={value}\n" for name, value in github.variables.items()))
+
+        def run(prompt, *steps):
+            return slash(workspace, prompt, steps, "--plugin-dir", plugin, GITHUB_API_URL=github.api_url)
+
+        collected = run("/curator:collect-prs Python", "check", "collect + --languages python", "status --wait")
+        asked = len(github.asked)
+        created = run("/curator:create-tasks", "check", "start", "status --wait")
+        published = run("/curator:publish", "publish", "status")
+
+    merged = workspace / "artifacts/merged_swe_tasks"
+    ids = (merged / "verifiable_tasks.txt").read_text().split()
+    assert json.loads(collected[-1])["collected"] == {"python": 3}
+    assert {job["status"] for job in json.loads(created[-1])["jobs"]} == {"completed"}
+    assert ids == ["acme__timespan-2", "acme__timespan-4"], created[-1]
+    assert json.loads(published[0])["total"] == 2
+    assert all((merged / name / "tests/expected.json").is_file() for name in ids)
+    assert yaml.safe_load((workspace / "artifacts/index.yaml").read_text())["runs"][0]["counts"]["verified"] == 2
+    assert [later.operation for later in github.asked[asked:]] == ["Allowance"]
+    assert github.clones == ["acme/timespan"]
+    assert not any(TOKEN.encode() in path.read_bytes() for path in workspace.glob("artifacts/**/*") if path.is_file())
+    assert {path for path in plugin.rglob("*") if "__pycache__" not in path.parts} == files
