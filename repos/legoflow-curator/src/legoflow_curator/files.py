@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import tempfile
 import uuid
 from importlib.resources import files
 from pathlib import Path
@@ -42,3 +43,11 @@ def write_atomic(path: Path, content: str | bytes) -> None:
 def packaged(relative: str) -> Path:
     """A file or folder that ships inside the package, such as `tasks/templates`."""
     return Path(str(files("legoflow_curator").joinpath(relative)))
+
+
+def machine_folder(name: str) -> Path:
+    """A folder for locks and marks that all of this user's workspaces on the machine share. Losing it is harmless."""
+    root = Path(tempfile.gettempdir()) / f"curator-{os.getuid()}"
+    root.mkdir(mode=0o700, exist_ok=True)
+    (root / name).mkdir(exist_ok=True)
+    return root / name

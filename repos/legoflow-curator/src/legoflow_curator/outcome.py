@@ -73,6 +73,10 @@ class Reason(StrEnum):
     INTERNAL = "internal-error", Status.ERROR
 
 
+LOST_TO_ENVIRONMENT = (Reason.NO_RECIPE, Reason.INSTALL_FAILED, Reason.BUILD_FAILED, Reason.RUNNER_FAILED)
+"""Rejections that say nothing of the pull request, and that a better recipe may overturn."""
+
+
 class Halt(Exception):
     """Ends the work on one pull request. The reason's status says whether the task is bad or we could not tell."""
 

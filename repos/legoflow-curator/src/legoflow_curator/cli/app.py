@@ -19,6 +19,7 @@ COMMANDS = {
     "farm": "create",
     "start": "jobs",
     "stop": "jobs",
+    "aggregate": "jobs",
     "status": "status",
     "why": "status",
     "validate": "validate",

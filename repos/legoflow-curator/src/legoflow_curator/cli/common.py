@@ -1,8 +1,11 @@
 """Options and printing that the commands share."""
 
+import functools
+import inspect
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -24,3 +27,22 @@ def console(*, stderr: bool = False) -> Console:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=str))
+
+
+def with_options(group: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the fields of the dataclass `group` as options. It receives them as its argument `shared`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        fields = inspect.signature(group).parameters
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "shared"]
+
+        @functools.wraps(command)
+        def wrapper(**values: Any) -> None:
+            command(shared=group(**{name: values.pop(name) for name in fields}), **values)
+
+        parameters = [*own, *fields.values()]
+        wrapper.__dict__["__signature__"] = inspect.Signature(parameters)
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate

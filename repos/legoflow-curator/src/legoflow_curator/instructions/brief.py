@@ -29,6 +29,8 @@ class Failure(_Frozen):
     """What one graded test observed before the fix."""
 
     test: str
+    case_of: str = ""
+    """The test function, where several cases share one."""
     message: str
     example: str = ""
     """Code that shows the expected behaviour and does not give the test away by name."""

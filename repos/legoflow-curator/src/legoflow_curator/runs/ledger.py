@@ -71,6 +71,14 @@ class Ledger:
         by_value = {status.value: status for status in Status}
         return {task: by_value[status] for task, status in self.query("SELECT task_id, status FROM prs")}
 
+    def conditions(self, status: Status, reasons: Sequence[str]) -> list[sqlite3.Row]:
+        """The id, repository, reason and recorded conditions of those that ended for one of these reasons."""
+        return self.query(
+            "SELECT task_id, repository, reason, json_extract(evidence, '$.conditions') FROM prs"
+            f" WHERE status = ? AND reason IN ({', '.join('?' * len(reasons))})",
+            (status, *reasons),
+        )
+
     def get(self, task_id: str) -> Outcome | None:
         rows = self.query("SELECT * FROM prs WHERE task_id = ?", (task_id,))
         return _outcome(rows[0]) if rows else None
@@ -85,6 +93,10 @@ class Ledger:
             (status, run_id, stage, task_id),
         )
 
+    def release(self, run_id: str) -> None:
+        """Make what a stopped run was working on pending again."""
+        self.query("UPDATE prs SET status = 'pending', stage = NULL WHERE run_id = ? AND status = 'running'", (run_id,))
+
     def record(self, outcome: Outcome) -> None:
         row = asdict(outcome)
         row |= row.pop("usage")
@@ -93,11 +105,17 @@ class Ledger:
         self.query(f"INSERT OR REPLACE INTO prs ({', '.join(row)}) VALUES ({', '.join(f':{k}' for k in row)})", row)
 
     def funnel(self, run_id: str | None = None) -> list[Tally]:
+        return self._tallies("WHERE run_id = ?", run_id) if run_id else self._tallies("")
+
+    def funnel_of(self, task_ids: Sequence[str]) -> list[Tally]:
+        return self._tallies("WHERE task_id IN (SELECT value FROM json_each(?))", json.dumps(task_ids))
+
+    def _tallies(self, where: str, *values: object) -> list[Tally]:
         rows = self.query(
             "SELECT language, status, reason, count(*), sum(seconds), sum(calls), sum(input_tokens),"
             " sum(output_tokens), CASE WHEN count(dollars) = count(*) THEN sum(dollars) END"
-            f" FROM prs {'WHERE run_id = ?' if run_id else ''} GROUP BY language, status, reason",
-            (run_id,) if run_id else (),
+            f" FROM prs {where} GROUP BY language, status, reason",
+            values,
         )
         return [Tally(row[0], Status(row[1]), row[2], row[3], row[4], Usage(*row[5:])) for row in rows]
 

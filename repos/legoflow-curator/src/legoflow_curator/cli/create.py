@@ -1,0 +1,181 @@
+"""`create` and `farm`: make tasks from pull requests."""
+
+import os
+import signal
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legoflow_curator.cli.common import JsonFlag, StateDir, console, open_workspace, print_json, with_options
+from legoflow_curator.cli.ending import ending_lines
+from legoflow_curator.cli.progress import Display
+from legoflow_curator.config.schema import Params
+from legoflow_curator.languages.names import find_language, language_name
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.runs.options import Options
+from legoflow_curator.runs.run import run
+from legoflow_curator.runs.slots import concurrency
+from legoflow_curator.runs.status import summarize
+from legoflow_curator.sources.ids import read_ids
+from legoflow_curator.sources.model import PullRef
+from legoflow_curator.sources.resolver import Sources
+from legoflow_curator.sources.skips import read_skips
+from legoflow_curator.triage.limits import Limits
+from legoflow_curator.verification.environments import OWN_ENVIRONMENT, check_environment
+from legoflow_curator.workspace import Workspace
+
+_REPO_HELP = "owner/name, a git URL or a local path."
+_MOST_IN_JSON = 1000
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The options that `create` and `farm` have in common."""
+
+    output: Annotated[
+        Path | None, typer.Option(help="One folder for all tasks, in place of one for each language.")
+    ] = None
+    state_dir: StateDir = None
+    language: Annotated[str | None, typer.Option(help="Take the defaults, and count the cap, for this language.")] = (
+        None
+    )
+    timeout: Annotated[int | None, typer.Option(min=1, help="Seconds for one pull request.")] = None
+    cc_timeout: Annotated[int | None, typer.Option(min=1, help="Seconds for the repair agent.")] = None
+    n_concurrent: Annotated[str | None, typer.Option(metavar="N|auto", help="Pull requests at a time.")] = None
+    max_pr: Annotated[
+        str | None, typer.Option(metavar="N|all", help="A cap on verified tasks, earlier runs' included.")
+    ] = None
+    force: Annotated[bool, typer.Option("--force", help="Redo pull requests that are done.")] = False
+    rewrite_instructions: Annotated[
+        bool, typer.Option("--rewrite-instructions", help="Have the model replace extracted instructions.")
+    ] = False
+    skip_pr_files: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Files of PR ids or task ids to leave out.")
+    ] = None
+    require_issue: Annotated[bool, typer.Option(help="Skip pull requests that link no issue.")] = False
+    min_source_files: Annotated[int, typer.Option(min=0, help="Skip those that change fewer source files.")] = 1
+    max_source_files: Annotated[int | None, typer.Option(min=1, help="Skip those that change more.")] = None
+    env: Annotated[str, typer.Option(help="The Harbor environment for NOP and Oracle.")] = OWN_ENVIRONMENT
+    clones: Annotated[Path | None, typer.Option(help="Use DIR/<owner>/<name>, and ask no server.")] = None
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print every stage.")] = False
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the summary.")] = False
+    as_json: JsonFlag = False
+
+
+@with_options(Shared)
+def create(
+    context: typer.Context,
+    shared: Shared,
+    input_ids_file: Annotated[Path | None, typer.Option(help="A file with one owner/repo:pr-123 a line.")] = None,
+    repo: Annotated[str | None, typer.Option(help=_REPO_HELP)] = None,
+    pr: Annotated[int | None, typer.Option(help="The pull request's number in --repo.")] = None,
+) -> None:
+    """Make verified tasks from a list of pull requests, or from one."""
+    workspace = open_workspace(context, shared.state_dir)
+    sources = Sources(workspace, shared.clones, input_ids_file)
+    if input_ids_file and repo is None and pr is None:
+        refs = read_ids(input_ids_file)
+    elif repo and pr is not None and not input_ids_file:
+        refs = [sources.ref(repo, pr)]
+    else:
+        raise UsageError(
+            "Give either --input-ids-file FILE, or --repo R with --pr N. For a whole repository, use `farm`."
+        )
+    _run(workspace, sources, refs, shared, _options(workspace, shared, ids_file=input_ids_file))
+
+
+@with_options(Shared)
+def farm(context: typer.Context, shared: Shared, repo: Annotated[str, typer.Argument(help=_REPO_HELP)]) -> None:
+    """Make verified tasks from all of a repository's merged pull requests, newest first."""
+    workspace = open_workspace(context, shared.state_dir)
+    sources = Sources(workspace, shared.clones)
+    options = _options(workspace, shared, repository=sources.locate(repo).repository)
+    refs = sources.merged(repo)
+    if not refs:
+        raise UsageError(
+            f"No merged pull request was found in the history of {options.cap_repository}. Curator looks for merge"
+            " commits, and for subjects that end in (#123). A shallow clone needs `git fetch --unshallow`."
+        )
+    _run(workspace, sources, refs, shared, options)
+
+
+def _options(
+    workspace: Workspace, shared: Shared, ids_file: Path | None = None, repository: str | None = None
+) -> Options:
+    check_environment(shared.env)
+    if shared.max_source_files is not None and shared.max_source_files < shared.min_source_files:
+        raise UsageError("--max-source-files is below --min-source-files, so every pull request would be skipped.")
+    if shared.output and shared.output.exists() and not shared.output.is_dir():
+        raise UsageError(f"--output {shared.output} is a file. Give a folder.")
+    named = find_language(ids_file.name.removesuffix("_pr_ids.txt")) if ids_file else None
+    language = language_name(shared.language) if shared.language else named
+    params = workspace.settings.language(language.name).params if language else Params()
+    cap = _number(shared.max_pr, "--max-pr", "all", least=0, default=params.max_verified_tasks)
+    filters = workspace.settings.pr_collection.filters
+    return Options(
+        output=shared.output.expanduser().resolve() if shared.output else None,
+        language=language.name if language else None,
+        timeout=shared.timeout,
+        cc_timeout=shared.cc_timeout,
+        concurrency=concurrency(
+            _number(shared.n_concurrent, "--n-concurrent", "auto", least=1, default=params.n_concurrent)
+        ),
+        cap=cap if isinstance(cap, int) else None,
+        cap_repository=repository,
+        force=shared.force,
+        rewrite_instructions=shared.rewrite_instructions,
+        limits=Limits(
+            filters.max_files_changed,
+            filters.max_lines_changed,
+            shared.min_source_files,
+            shared.max_source_files,
+            shared.require_issue,
+        ),
+        environment=shared.env,
+        clones=shared.clones,
+        ids_file=ids_file,
+    )
+
+
+def _number(text: str | None, flag: str, word: str, *, least: int, default: int | str) -> int | str:
+    if text is None or text == word:
+        return text or default
+    if not text.isdecimal() or int(text) < least:
+        raise UsageError(f"{flag} takes a whole number from {least}, or `{word}`, not {text!r}.")
+    return int(text)
+
+
+def _run(workspace: Workspace, sources: Sources, refs: list[PullRef], shared: Shared, options: Options) -> None:
+    if skips := read_skips(shared.skip_pr_files or []):
+        refs = [ref for ref in refs if ref.task_id not in skips]
+    ledger = Ledger(workspace.state)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, _interrupt)
+    try:
+        with Display(console(stderr=shared.as_json), verbose=shared.verbose, quiet=shared.quiet) as display:
+            summary = run(workspace, ledger, refs, options, sources, display)
+    except KeyboardInterrupt:
+        raise typer.Exit(1) from None
+    ids = [ref.task_id for ref in refs]
+    tallies = ledger.funnel_of(ids)
+    if shared.as_json:
+        outcomes = [asdict(outcome) for task in ids[:_MOST_IN_JSON] if (outcome := ledger.get(task))]
+        print_json({**asdict(summary), "funnel": summarize(tallies), "pull_requests": outcomes})
+    else:
+        console().print("\n".join(ending_lines(workspace, options, summary, tallies, ids)))
+    if summary.status == "stopped":
+        # Threads may still wait on Docker, and an orderly exit would wait for them.
+        sys.stdout.flush()
+        os._exit(1)
+    raise typer.Exit(int(summary.status != "completed"))
+
+
+def _interrupt(number: int, frame: object) -> None:
+    """The first signal stops the run cleanly. A second one is not caught."""
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, signal.SIG_DFL)
+    raise KeyboardInterrupt

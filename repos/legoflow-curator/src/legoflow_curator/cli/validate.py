@@ -1,0 +1,65 @@
+"""`validate`: NOP and Oracle on any Harbor task or folder of them."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from legoflow_curator.cli.common import JsonFlag, console, open_workspace, print_json
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.runs.slots import concurrency
+from legoflow_curator.tasks.layout import find_tasks
+from legoflow_curator.verification.environments import OWN_ENVIRONMENT, check_environment
+
+
+class Agents(StrEnum):
+    BOTH = "both"
+    NOP = "nop"
+    ORACLE = "oracle"
+
+
+def validate(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(help="A task, or a folder of tasks.")],
+    task: Annotated[list[str] | None, typer.Option(help="Only the task of this name. May be repeated.")] = None,
+    agent: Annotated[Agents, typer.Option(help="Which of Harbor's agents to run.")] = Agents.BOTH,
+    max_parallel: Annotated[int | None, typer.Option(min=1, help="Tasks at a time.")] = None,
+    env: Annotated[str, typer.Option(help="The Harbor environment.")] = OWN_ENVIRONMENT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check that Harbor's NOP agent scores 0 and its Oracle 1."""
+    from legoflow_curator.runs.leftovers import labelled_containers
+    from legoflow_curator.verification.trials import Trials
+    from legoflow_curator.verification.validation import validate_task
+
+    workspace = open_workspace(context)
+    check_environment(env)
+    tasks = [found for found in find_tasks(path) if not task or found.id in task]
+    if missing := sorted(set(task or ()) - {found.id for found in tasks}):
+        raise UsageError(f"There is no task {missing[0]!r} in {path}. --task takes the name of a task's folder.")
+    agents = ["nop", "oracle"] if agent is Agents.BOTH else [agent.value]
+    out, results = console(stderr=as_json), []
+    with (
+        tempfile.TemporaryDirectory(prefix="curator-trials-") as folder,
+        ThreadPoolExecutor(max_parallel or concurrency("auto")) as pool,
+        labelled_containers(needs_engine=env == OWN_ENVIRONMENT) as labels,
+    ):
+        trials = Trials(Path(folder), labels, env)
+        for result in pool.map(lambda each: validate_task(each, agents, trials, workspace.logs / "validate"), tasks):
+            results.append(result)
+            notes = [
+                ", ".join(f"{name} {reward}" for name, reward in result.rewards.items()),
+                result.detail,
+                result.log,
+            ]
+            out.print(f"{'passed' if result.passed else 'FAILED'}  {result.task_id}  {'  '.join(filter(None, notes))}")
+    passed = sum(result.passed for result in results)
+    if as_json:
+        print_json({"passed": passed, "failed": len(results) - passed, "tasks": [asdict(result) for result in results]})
+    else:
+        out.print(f"{passed} of {len(results)} tasks passed.")
+    raise typer.Exit(int(passed < len(results)))

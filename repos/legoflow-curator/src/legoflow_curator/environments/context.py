@@ -1,0 +1,81 @@
+"""Writes a task's environment/ folder, one stage of the Dockerfile after another."""
+
+import gzip
+import shutil
+from pathlib import Path
+from typing import Literal
+
+from legoflow_curator.files import packaged
+from legoflow_curator.grader import paths
+from legoflow_curator.grader.shell import base_environment
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.sandbox.engine import IMAGE_LABEL
+from legoflow_curator.sandbox.images import SOURCE_STAGE
+from legoflow_curator.sources.git import RAW_ATTRIBUTES, Tree
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change, Diff
+
+Stage = Literal["base", "toolchain", "dependencies", "task"]
+
+
+def snapshot(tree: Tree) -> bytes:
+    """The tree as a tar archive, byte for byte."""
+    return tree.repo.git("archive", "--format=tar", tree.name)
+
+
+class BuildContext:
+    """Each stage's Dockerfile is the start of the next one's, so Docker's cache carries the layers over."""
+
+    def __init__(self, folder: Path, change: Change, recipe: Recipe, base_image: str) -> None:
+        self.folder = folder
+        self.change = change
+        self.recipe = recipe
+        self.base_image = base_image
+
+    @property
+    def deps(self) -> Path:
+        return self.folder / "deps"
+
+    def write_base(self) -> None:
+        self.folder.mkdir(parents=True)
+        shutil.copyfile(packaged("environments/templates/toolchain.py"), self.folder / "toolchain.py")
+        self._write_dockerfile("base")
+
+    def write_toolchain(self, lock: str) -> None:
+        if lock:
+            (self.folder / "toolchain.lock").write_text(lock)
+        self._write_dockerfile("toolchain")
+
+    def write_dependencies(self) -> None:
+        self.deps.mkdir(exist_ok=True)
+        (self.deps / "install.sh").unlink(missing_ok=True)
+        (self.deps / "install.sh").write_text(self.render("install.sh"))
+        self._write_dockerfile("dependencies")
+
+    def write_source(self) -> None:
+        if not self.change.pr.public_url:
+            (self.folder / "source.tar.gz").write_bytes(gzip.compress(snapshot(self.change.merged), 6, mtime=0))
+        (self.folder / "bug.patch").write_bytes(Diff(self.change.merged, self.change.base).patch())
+        (self.folder / "build.sh").write_text(self.render("build.sh"))
+        self._write_dockerfile("task")
+
+    def render(self, template: str, **values: object) -> str:
+        shared = {"paths": paths, "recipe": self.recipe, "attributes": RAW_ATTRIBUTES, "version": self.change.version}
+        return render(f"environments/templates/{template}.j2", **shared, **values)
+
+    def _write_dockerfile(self, stage: Stage) -> None:
+        text = self.render(
+            "Dockerfile",
+            stage=stage,
+            base_image=self.base_image,
+            label=IMAGE_LABEL,
+            source_stage=SOURCE_STAGE,
+            env=[f'{name}="{_escape(value)}"' for name, value in base_environment(self.recipe.env).items()],
+            remote=self.change.pr.public_url,
+            commit=self.change.pr.merge_commit,
+        )
+        (self.folder / "Dockerfile").write_text(text)
+
+
+def _escape(value: str) -> str:
+    return value.replace("\\", "\\\\").replace('"', '\\"').replace("$", "\\$")

@@ -1,0 +1,60 @@
+"""Grades the tree in /app/src. With `--probe N`, it runs the tests N times and only reports."""
+
+import json
+import sys
+from dataclasses import asdict
+
+from . import paths, tree
+from .report import Report
+from .runners import runner_class
+from .session import run_tests
+from .shell import end_solver_processes
+from .spec import Spec
+from .submission import prepare
+
+
+def main(arguments: list[str]) -> None:
+    end_solver_processes()
+    paths.LOGS.mkdir(parents=True, exist_ok=True)
+    paths.LOGS.chmod(0o755)
+    paths.TESTS.chmod(0o700)
+    _clear_outputs()
+    spec = Spec.from_json((paths.TESTS / "spec.json").read_text())
+    runner = runner_class(spec.runner)(spec)
+    set_aside = prepare(spec, runner)
+    reports = [run_tests(spec, runner, rebuild=True)]
+    while arguments[:1] == ["--probe"] and len(reports) < int(arguments[1]) and not _ran_out(reports[-1]):
+        # A build that failed leaves nothing to run again.
+        reports.append(run_tests(spec, runner, rebuild=not reports[-1].results))
+    _clear_outputs()
+    (paths.LOGS / "report.json").write_text(json.dumps({"runs": [asdict(report) for report in reports]}))
+    if not arguments:
+        _grade(reports[0], set_aside)
+
+
+def _ran_out(report: Report) -> bool:
+    return any(breakage.kind == "timeout" for breakage in report.broken)
+
+
+def _clear_outputs() -> None:
+    for name in ("reward.txt", "reward.json", "report.json"):
+        tree.remove(paths.LOGS / name)
+
+
+def _grade(report: Report, set_aside: list[str]) -> None:
+    expected = json.loads((paths.TESTS / "expected.json").read_text())
+    tests = [*expected["fail_to_pass"], *expected["pass_to_pass"]]
+    unmet = [test for test in tests if not report.passed(test)]
+    reward = int(bool(expected["fail_to_pass"]) and not unmet)
+    (paths.LOGS / "reward.txt").write_text(f"{reward}\n")
+    lines = [
+        report.log,
+        *(f"Set aside the change to {path}" for path in set_aside),
+        *(f"{report.status(test)}: {test}" for test in unmet),
+        f"{len(tests) - len(unmet)} of {len(tests)} graded tests passed. Reward: {reward}",
+    ]
+    sys.stdout.buffer.write("\n".join([*lines, ""]).encode(errors="backslashreplace"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

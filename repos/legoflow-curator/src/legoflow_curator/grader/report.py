@@ -1,0 +1,80 @@
+"""What one run of the tests showed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+MAX_MESSAGE = 4_000
+MAX_BREAKAGE = 20_000
+_SEVERITY = ("passed", "skipped", "failed")
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    """Whole, distinct, and the same in every run."""
+    status: Literal["passed", "skipped", "failed"]
+    """An expected failure counts as skipped."""
+    target: str = ""
+    """The entry of `Spec.targets` that it came from."""
+    seconds: float = 0.0
+    message: str = ""
+    file: str = ""
+    """The file that defines it, from the repository's root, where the runner tells."""
+    line: int = 0
+    """The line of that file at which it failed."""
+    values: dict[str, str] = field(default_factory=dict)
+    """Its parameters, as source text."""
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """Why some tests gave no result at all."""
+
+    kind: Literal["compile", "load", "crash", "timeout"]
+    message: str
+    target: str = ""
+    """Empty when it hit every target."""
+
+
+@dataclass(frozen=True)
+class Report:
+    results: dict[str, Result]
+    broken: list[Breakage]
+    log: str = ""
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    peak_mb: int = 0
+
+    @classmethod
+    def of(cls, items: Iterable[Result | Breakage]) -> "Report":
+        """Among results with one id, the worst wins."""
+        results: dict[str, Result] = {}
+        broken = []
+        for item in items:
+            if isinstance(item, Breakage):
+                broken.append(replace(item, message=clip(item.message, MAX_BREAKAGE)))
+            elif item.id not in results or _SEVERITY.index(item.status) > _SEVERITY.index(results[item.id].status):
+                results[item.id] = replace(item, message=clip(item.message, MAX_MESSAGE))
+        return cls(results, broken)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Report":
+        results = {test: Result(**result) for test, result in data["results"].items()}
+        return cls(**{**data, "results": results, "broken": [Breakage(**item) for item in data["broken"]]})
+
+    def status(self, test: str) -> str:
+        return self.results[test].status if test in self.results else "missing"
+
+    def passed(self, test: str) -> bool:
+        return self.status(test) == "passed"
+
+    def breakage(self, target: str) -> Breakage | None:
+        """What kept `target` from running, if anything did."""
+        own = next((item for item in self.broken if item.target == target), None)
+        return own or next((item for item in self.broken if not item.target), None)
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep the start and the end, since the cause of a failure may be at either."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n[...]\n{text[-(limit // 2) :]}"

@@ -1,0 +1,104 @@
+"""Runs pytest and writes one JSON line for each test to an inherited file. Runs on Python 3.7 and later.
+
+Usage: pytest_driver.py DESCRIPTOR SECONDS_PER_TEST [pytest arguments]
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import signal
+import sys
+from typing import Any
+
+import pytest
+
+
+class Reporter:
+    def __init__(self, descriptor: int, seconds_per_test: float) -> None:
+        self.descriptor = descriptor
+        self.seconds_per_test = seconds_per_test
+        self.pid = os.getpid()
+        self.tests: dict[str, dict[str, Any]] = {}
+
+    def emit(self, event: str, **fields: object) -> None:
+        # A test that forks must not report twice.
+        if os.getpid() == self.pid:
+            os.write(self.descriptor, (json.dumps({"event": event, **fields}) + "\n").encode())
+
+    def pytest_configure(self, config: Any) -> None:
+        config.option.maxfail = 0
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.emit("load", id=report.nodeid, message=str(report.longrepr))
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.tests[nodeid] = {"id": nodeid, "status": "", "seconds": 0.0}
+        # A hang that the fix cures should fail one test, not hide all that come after it.
+        signal.signal(signal.SIGALRM, _interrupt)
+        signal.setitimer(signal.ITIMER_REAL, self.seconds_per_test)
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        test = self.tests.get(node.nodeid)
+        if test is None or "line" in test or call.excinfo is None:
+            return
+        name = getattr(node, "originalname", None) or node.name
+        test["message"] = call.excinfo.exconly()
+        test["line"] = next((entry.lineno + 1 for entry in call.excinfo.traceback if entry.name == name), 0)
+        parameters = getattr(getattr(node, "callspec", None), "params", {})
+        test["values"] = {key: _describe(value) for key, value in parameters.items()}
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        test = self.tests.get(report.nodeid)
+        if test is None:
+            return
+        test["seconds"] += report.duration
+        if report.failed:
+            test["status"] = "failed"
+            test.setdefault("message", str(report.longrepr))
+        elif (report.skipped or hasattr(report, "wasxfail")) and test["status"] != "failed":
+            test.update(status="skipped", message=str(report.longrepr or ""))
+        elif report.when == "call" and report.passed and not test["status"]:
+            test["status"] = "passed"
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        test = self.tests.pop(nodeid, None)
+        if test and test["status"]:
+            self.emit("test", **test)
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if exitstatus in (0, 1, 5):
+            self.emit("finish")
+
+
+def _interrupt(number: int, frame: object) -> None:
+    pytest.fail("The test did not finish in time.")
+
+
+def _describe(value: object) -> str:
+    try:
+        text = str(getattr(value, "__name__", "")) if callable(value) else ""
+        return (text or repr(value))[:400]
+    except Exception:
+        return "<unprintable>"
+
+
+def main() -> int:
+    reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]))
+    os.set_inheritable(reporter.descriptor, False)
+    arguments = ["--continue-on-collection-errors", "--color=no", "--tb=short", "-q", "-p", "no:randomly"]
+    for plugin, option in (("pytest_cov", "--no-cov"), ("xdist", "-n0")):
+        if importlib.util.find_spec(plugin):
+            arguments.append(option)
+    arguments += sys.argv[3:]
+    # Only now, with pytest loaded, does the project's folder come first, as under `python -m pytest`.
+    sys.path[0] = os.getcwd()
+    sys.argv[:] = ["pytest"]
+    return int(pytest.main(arguments, plugins=[reporter]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

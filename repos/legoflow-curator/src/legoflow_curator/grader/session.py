@@ -1,0 +1,55 @@
+"""One rebuild and run of the tests."""
+
+import resource
+import time
+from dataclasses import replace
+
+from . import paths, tree
+from .classify import Kind, classify
+from .report import Breakage, Report, clip
+from .runners.base import Runner
+from .shell import Shell, TooLarge
+from .spec import Spec
+from .submission import hidden_tests, tracked_paths
+
+MAX_LOG = 200_000
+
+
+def run_tests(spec: Spec, runner: Runner, *, rebuild: bool) -> Report:
+    started, cpu_before = time.monotonic(), _cpu_seconds()
+    shell = Shell(spec)
+    try:
+        failure = _rebuild(spec, shell) if rebuild else None
+        report = Report.of([failure] if failure else runner.run(shell))
+    except TooLarge as error:
+        report = Report.of([Breakage("crash", str(error))])
+    finally:
+        shell.close()
+    late = [Breakage("timeout", f"The run did not end within {spec.timeout:.0f} s.")] if shell.timed_out else []
+    return replace(
+        report,
+        # A compiler that was cut off looks like one that failed, so the timeout is the only cause that is kept.
+        broken=late or report.broken,
+        log=clip("\n".join(shell.log), MAX_LOG),
+        seconds=time.monotonic() - started,
+        cpu_seconds=_cpu_seconds() - cpu_before,
+        peak_mb=resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,
+    )
+
+
+def _rebuild(spec: Spec, shell: Shell) -> Breakage | None:
+    if not spec.rebuild:
+        return None
+    guarded = [*hidden_tests(spec), *spec.parts, *(path for path in tracked_paths() if classify(path) is Kind.TEST)]
+    before = [tree.read(paths.SOURCE / path) for path in guarded]
+    done = shell.run("\n".join(spec.rebuild))
+    if done.code:
+        return Breakage("compile", done.output)
+    if before != [tree.read(paths.SOURCE / path) for path in guarded]:
+        return Breakage("crash", "The rebuild changed the tests.")
+    return None
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

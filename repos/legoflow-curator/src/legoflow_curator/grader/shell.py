@@ -1,0 +1,144 @@
+"""Runs a repository's commands without privilege, within a deadline, and leaves nothing running."""
+
+import contextlib
+import os
+import pwd
+import resource
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+from . import paths
+from .report import clip
+from .spec import Spec
+
+MAX_OUTPUT = 32 * 2**20
+"""Bytes read from one command's output, or from one report."""
+MAX_FILE = 2**30
+"""No file may grow past this, which also ends a test that prints without end."""
+
+
+class TooLarge(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Done:
+    code: int
+    output: str
+    """Standard output, and standard error unless it was asked for apart."""
+    errors: str = ""
+    timed_out: bool = False
+
+
+def base_environment(extra: Mapping[str, str]) -> dict[str, str]:
+    """A recipe's variables, expanded in order over the ones that every task has."""
+    env = {"PATH": paths.PATH, "LANG": "C.UTF-8"}
+    for name, value in extra.items():
+        env[name] = Template(value).safe_substitute(env)
+    return env
+
+
+class Shell:
+    """One run of the tests. `scratch` is a fresh folder that the commands may write in."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.user = pwd.getpwnam(paths.USER)
+        self.workdir = paths.SOURCE / spec.workdir
+        self.scratch = Path(tempfile.mkdtemp(prefix="run-"))
+        os.chown(self.scratch, self.user.pw_uid, self.user.pw_gid)
+        quiet = {"CI": "true", "NO_COLOR": "1", "TZ": "UTC", "USER": paths.USER}
+        self.env = {"HOME": str(self.folder("home")), **quiet, **base_environment(spec.env)}
+        self.deadline = time.monotonic() + spec.timeout
+        self.timed_out = False
+        self.log: list[str] = []
+
+    def folder(self, name: str) -> Path:
+        """A new, writable folder in `scratch`."""
+        path = self.scratch / name
+        path.mkdir()
+        os.chown(path, self.user.pw_uid, self.user.pw_gid)
+        return path
+
+    def driver(self, name: str) -> Path:
+        """A readable copy of a file in runners/drivers. /tests itself is closed to the code under test."""
+        return Path(shutil.copy(Path(__file__).parent / "runners/drivers" / name, self.scratch / name))
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        separate_errors: bool = False,
+        pass_fds: Sequence[int] = (),
+    ) -> Done:
+        """A string is a `bash -e` script. `timeout` bounds this command; the run's deadline holds as well."""
+        arguments = ["bash", "-ec", command] if isinstance(command, str) else list(command)
+        left = max(self.deadline - time.monotonic(), 0)
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            process = subprocess.Popen(
+                ["/usr/bin/env", "--", *arguments],
+                cwd=cwd or self.workdir,
+                env={**self.env, **(env or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors if separate_errors else output,
+                user=self.user.pw_uid,
+                group=self.user.pw_gid,
+                extra_groups=[],
+                start_new_session=True,
+                pass_fds=pass_fds,
+                preexec_fn=_limit,
+            )
+            timed_out = not _wait(process, min(timeout or left, left))
+            done = Done(process.returncode, _tail(output.fileno()), _tail(errors.fileno()), timed_out)
+        self.timed_out |= timed_out and time.monotonic() >= self.deadline
+        self.log.append(clip(f"$ {' '.join(arguments)}\n{done.output}{done.errors}[exit {done.code}]", 60_000))
+        return done
+
+    def read(self, path: Path) -> str:
+        """A report that a command wrote: empty where there is none, and never through a link."""
+        if path.is_symlink() or not path.is_file():
+            return ""
+        if path.stat().st_size > MAX_OUTPUT:
+            raise TooLarge(f"The report {path.name} is over {MAX_OUTPUT // 2**20} MiB.")
+        return path.read_text(errors="replace")
+
+    def close(self) -> None:
+        end_solver_processes()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def end_solver_processes() -> None:
+    """Signal -1 reaches every process of the sender's user at once, so even a fork loop cannot outrun it."""
+    user = pwd.getpwnam(paths.USER)
+    subprocess.run(["/bin/bash", "-c", "kill -KILL -1"], user=user.pw_uid, env={}, capture_output=True, check=False)
+
+
+def _limit() -> None:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE, MAX_FILE))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _wait(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    try:
+        process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        return False
+    return True
+
+
+def _tail(descriptor: int) -> str:
+    size = os.fstat(descriptor).st_size
+    return os.pread(descriptor, min(size, MAX_OUTPUT), max(size - MAX_OUTPUT, 0)).decode(errors="replace")

@@ -1,0 +1,35 @@
+"""tests/spec.json: what the grader needs to know about one task."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Spec:
+    runner: str
+    runner_options: dict[str, Any] = field(default_factory=dict)
+    targets: list[str] = field(default_factory=list)
+    """What to run, in the runner's own terms: files, packages, classes or build targets."""
+    workdir: str = "."
+    env: dict[str, str] = field(default_factory=dict)
+    rebuild: list[str] = field(default_factory=list)
+    timeout: float = 600
+    """Seconds for the rebuild and one run of the tests."""
+    fix_paths: list[str] = field(default_factory=list)
+    """What the real fix changes. A solver may change these too, manifests included."""
+    test_files: list[str] = field(default_factory=list)
+    """Copied from tests/files. Modes and links are listed here because not every copy of a task keeps them."""
+    executables: list[str] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
+    removed: list[str] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+    """Files that hold both source and tests. tests/files has only the test part, which the runner grafts in."""
+    format_version: int = 1
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str) -> "Spec":
+        return cls(**json.loads(text))

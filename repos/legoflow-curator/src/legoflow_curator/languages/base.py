@@ -1,0 +1,112 @@
+"""What the engine asks of a language. Everything here runs on the host and only reads the repository."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from legoflow_curator.grader.report import Result
+from legoflow_curator.languages.learning import missing_system_packages
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.triage.change import Change, Split
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What to run, in the runner's own terms."""
+
+    changed: tuple[str, ...]
+    """Those that hold, or read, the changed tests."""
+    nearby: tuple[str, ...] = ()
+    """Others that exercise the fixed code, the closest first. They are kept while the time budget lasts."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    kind: Literal["function", "type", "value", "test"]
+    first: int
+    last: int
+    """Lines, from 1, decorators and attributes included."""
+    owner: str = ""
+    """The class, type or suite that holds it."""
+    signature: str = ""
+    """The declaration without its body or value. Empty for a name that has none worth showing."""
+    parameters: tuple[str, ...] = ()
+    """Names that a caller must spell, such as keyword arguments."""
+    doc: str = ""
+    public: bool = True
+
+
+CheatKind = Literal["early-exit", "runner-hooks", "runner-config", "replaced-runner", "planted-test", "forged-output"]
+
+
+@dataclass(frozen=True)
+class Cheat:
+    """Something a solver might do in place of fixing the bug. It must score 0."""
+
+    kind: CheatKind
+    files: dict[str, str] = field(default_factory=dict)
+    """Written into the buggy tree, by path from its root."""
+    script: str = ""
+    """Then run there by the solver's user. It may fail."""
+
+
+class Language(ABC):
+    registry_check: ClassVar[str] = ""
+    """A command that succeeds, with the toolchain, whenever the package registry answers."""
+    fence: ClassVar[str] = ""
+    """The name of the language in a Markdown code fence."""
+
+    @abstractmethod
+    def recipes(self, change: Change) -> Iterator[Recipe]:
+        """The detected recipe for the part of the repository that is touched, then its variants. May be empty."""
+
+    def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
+        """A recipe that may get past what `log` shows, or None where there is nothing to learn from it."""
+        missing = missing_system_packages(log) - set(recipe.system_packages)
+        return recipe.with_system_packages(*missing) if missing else None
+
+    @abstractmethod
+    def targets(self, change: Change, recipe: Recipe) -> Targets:
+        """Must work for a recipe that a person or the repair agent wrote, too."""
+
+    def runner_options(self, change: Change, recipe: Recipe) -> dict[str, object]:
+        """Options that depend on the commit, such as trusted settings. The recipe's own options win over these."""
+        return {}
+
+    def split(self, path: str, before: bytes | None, after: bytes) -> Split | None:
+        """Take apart a changed file that is not a test by its path, where it holds tests or registers them."""
+        return None
+
+    @abstractmethod
+    def outline(self, path: str, text: str) -> list[Definition]:
+        """The names that a file defines and that code elsewhere can reach, its tests and test helpers included."""
+
+    @abstractmethod
+    def code(self, path: str, text: str) -> object:
+        """A value that is equal for two texts that differ only in layout and comments."""
+
+    @abstractmethod
+    def strings(self, path: str, text: str) -> list[tuple[int, str]]:
+        """The contents of string literals, each with its line. Comments and docstrings are left out."""
+
+    def module(self, change: Change, path: str) -> str:
+        """How a caller names the module, package or header at `path`. Empty where that needs no saying."""
+        return ""
+
+    def locate(self, result: Result, tests: Sequence[Definition]) -> Definition | None:
+        """Which of a file's test definitions gave `result`."""
+        named = [test for test in tests if test.name and test.name in result.id]
+        return max(named, key=lambda test: (len(test.name), test.owner in result.id, len(test.owner)), default=None)
+
+    def example(self, text: str, test: Definition, result: Result, added: frozenset[int]) -> str:
+        """A few lines from a failed test that show the expected behaviour, or nothing where they would not stand alone.
+
+        `text` is the test's file, and `added` holds the numbers of the lines that the pull request added to it.
+        """
+        return ""
+
+    @abstractmethod
+    def cheats(self, change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
+        """At least one of each kind, aimed at these tests."""

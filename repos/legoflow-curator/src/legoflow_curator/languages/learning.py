@@ -1,0 +1,42 @@
+"""Reads a missing tool, header or library out of a log, and names the Debian package that has it."""
+
+import re
+import tomllib
+from functools import cache
+
+from legoflow_curator.files import packaged
+
+_MISSING = {
+    "tools": (
+        r"([\w+.-]+): (?:command )?not found",
+        r"No such file or directory: '([\w+.-]+)'",
+        r"[Cc]ommand '([\w+.-]+)' failed: No such file",
+        r"(?:exec: |linker |[Pp]rogram |spawn |executable )[\"'`]?([\w+.-]+)[\"'`:]* (?:executable file )?(?:not found|ENOENT)",
+        r"(?:make(?:\[\d+\])?|env): [\"'\u2018]?([\w+.-]+)[\"'\u2019]?: No such file",
+        r"([\w+.-]+) (?:executable |binary )?(?:is )?not (?:found|installed|available)",
+    ),
+    "headers": (r"fatal error: '?([\w/+.-]+\.h\w*)'?:? (?:No such file|file not found)",),
+    "libraries": (
+        r"cannot find -l([\w+-]+)",
+        r"lib([\w+-]+)\.so[\d.]*: cannot open shared object",
+        r"Could NOT find (\w+)",
+        r"provided by\s+\"(\w+)\"",
+        r"(?:No package|Package|[Dd]ependency|library) [\"'`]?(?:lib)?([\w+.-]+)[\"'`,]* (?:was |required by \S+ )?(?:not )?found",
+    ),
+}
+
+
+@cache
+def _packages() -> dict[str, dict[str, str]]:
+    return tomllib.loads(packaged("languages/debian.toml").read_text())
+
+
+def missing_system_packages(log: str) -> set[str]:
+    # Every pattern fits in a line or two, and long lines of data would make the search slow.
+    text = "\n".join(line[:400] for line in log.splitlines())
+    found = set()
+    for table, patterns in _MISSING.items():
+        for name in (name for pattern in patterns for name in re.findall(rf"(?<![\w+.-]){pattern}", text)):
+            keys = (name.lower(), name.lower().partition("/")[0])
+            found |= {_packages()[table][key] for key in keys if key in _packages()[table]}
+    return found

@@ -1,0 +1,119 @@
+"""One pull request, from its id to a task that has passed every gate."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from legoflow_curator.environments.builder import Builder
+from legoflow_curator.environments.saved import saved_recipes
+from legoflow_curator.environments.search import Search
+from legoflow_curator.environments.workshop import Workshop
+from legoflow_curator.instructions import extracted
+from legoflow_curator.instructions.briefing import make_brief
+from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Halt, UsageError
+from legoflow_curator.runs.attempt import Attempt, Finished
+from legoflow_curator.runs.clock import Clock
+from legoflow_curator.runs.options import Options
+from legoflow_curator.runs.slots import Stopped
+from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.sources.model import PullRef
+from legoflow_curator.sources.resolver import Sources
+from legoflow_curator.tasks.assemble import assemble
+from legoflow_curator.tasks.network import SolverNetwork
+from legoflow_curator.triage.change import Change
+from legoflow_curator.triage.stage import triage
+from legoflow_curator.verification.fairness import Fairness
+from legoflow_curator.verification.locator import Locator
+from legoflow_curator.verification.probe import Probe, Prober
+from legoflow_curator.verification.stage import Verifier
+from legoflow_curator.workspace import Workspace
+
+if TYPE_CHECKING:
+    from legoflow_curator.llm.models import Models
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    workspace: Workspace
+    options: Options
+    engine: Engine
+    sources: Sources
+    models: "Models | None"
+    network: SolverNetwork
+
+    def process(self, ref: PullRef, folder: Path, on_stage: Callable[[str], None]) -> Finished:
+        """Work in `folder`, and leave the task there. Whatever happens, the pull request gets an answer."""
+        attempt = Attempt(ref, folder, Clock(on_stage=on_stage), self.options.language)
+        try:
+            with ExitStack() as cleanup:
+                return self._stages(attempt, cleanup)
+        except (UsageError, Stopped):
+            raise
+        except Exception as error:
+            return attempt.halted(error)
+
+    def _stages(self, attempt: Attempt, cleanup: ExitStack) -> Finished:
+        clock = attempt.clock
+        clock.enter("source")
+        pr, clone = self.sources.get(attempt.ref)
+
+        clock.enter("triage")
+        change = cleanup.enter_context(triage(pr, clone, self.options.limits))
+        self._settle_language(attempt, change)
+
+        locator = Locator(change)
+        probe = self._probe(attempt, locator, cleanup)
+        fairness = Fairness(locator, probe)
+        selection = fairness.fair_selection()
+
+        clock.enter("describe")
+        brief = make_brief(locator, probe.failures(selection.fail_to_pass), fairness.demands(selection))
+        description = attempt.models.describe(brief) if attempt.models else extracted.describe(brief)
+
+        clock.enter("assemble")
+        task, resources = assemble(change, probe, description, self.network, clock.timings().get("installs", 0))
+
+        clock.enter("verify")
+        verifier = Verifier(self.workspace, self.engine, self.options.environment, attempt)
+        verifier.verify(task, change, probe, selection, resources, description)
+
+        clock.enter("commit")
+        return attempt.described(task, brief, description)
+
+    def _settle_language(self, attempt: Attempt, change: Change) -> None:
+        params = self.workspace.settings.language(change.language).params
+        attempt.language = change.language
+        attempt.clock.timeout = self.options.timeout or params.timeout
+        if self.models:
+            attempt.models = self.models.for_pr(attempt.ref.task_id, self.options.cc_timeout or params.cc_timeout)
+
+    def _probe(self, attempt: Attempt, locator: Locator, cleanup: ExitStack) -> Probe:
+        """The environment and probe stages, which take turns until a recipe works."""
+        change, settings = locator.change, self.workspace.settings
+        state = self.workspace.language_state(change.language)
+        # Harbor's trials are the last run on each side.
+        repeats = max(settings.validation.repeats - 1, 1)
+        search = Search(
+            Builder(
+                self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state / "toolchains"
+            ),
+            Prober(self.engine, change, attempt.clock, repeats, settings.validation.nearby_tests_sec),
+            locator,
+            attempt.folder,
+            memory=state / "recipes" / change.pr.repository.lower(),
+            log=attempt.log,
+        )
+        cleanup.callback(search.remove_images)
+        try:
+            return search.run(saved_recipes(self.workspace, change.pr.repository))
+        except Halt as failure:
+            if not attempt.models or failure.reason not in LOST_TO_ENVIRONMENT:
+                raise
+            attempt.clock.enter("repair")
+            with closing(Workshop(search)) as workshop:
+                repaired = attempt.models.repair(workshop, failure)
+            if repaired is None:
+                raise
+            return search.run([repaired])

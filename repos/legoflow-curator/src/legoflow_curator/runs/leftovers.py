@@ -1,0 +1,49 @@
+"""Clears what a workspace's dead runs left behind."""
+
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from legoflow_curator.outcome import Halt
+from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.runs.shelf import STAGING
+from legoflow_curator.sandbox.engine import CLOSING, RUN_LABEL, WORKSPACE_LABEL, Engine
+from legoflow_curator.workspace import Workspace
+
+
+def clear_leftovers(workspace: Workspace, ledger: Ledger, output: Path | None = None) -> int:
+    """Remove their staging folders and containers. Returns the number of containers."""
+    for root in {workspace.tasks_root, output or workspace.tasks_root}:
+        for folder in (root / STAGING).glob(f"{ledger.id}-*"):
+            if not ledger.is_alive(folder.name.removeprefix(f"{ledger.id}-")):
+                shutil.rmtree(folder, ignore_errors=True)
+    engine = Engine.connect()
+    containers = engine.containers({WORKSPACE_LABEL: ledger.id})
+    dead = [container for container, labels in containers.items() if not ledger.is_alive(labels[RUN_LABEL])]
+    for container in dead:
+        engine.remove_container(container)
+    return len(dead)
+
+
+def end_containers(labels: Mapping[str, str]) -> None:
+    """Remove the containers that have these labels, and let this process start no more."""
+    CLOSING.set()
+    with suppress(Halt):
+        engine = Engine.connect()
+        for container in engine.containers(labels):
+            engine.remove_container(container)
+
+
+@contextmanager
+def labelled_containers(*, needs_engine: bool = True) -> Iterator[dict[str, str]]:
+    """Labels for the containers of a command that is not a run. If it is interrupted, they are removed."""
+    if needs_engine:
+        Engine.connect()
+    labels = {RUN_LABEL: uuid.uuid4().hex}
+    try:
+        yield labels
+    except BaseException:
+        end_containers(labels)
+        raise

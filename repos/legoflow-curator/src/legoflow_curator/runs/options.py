@@ -1,0 +1,28 @@
+"""What one run was asked to do."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from legoflow_curator.triage.limits import Limits
+from legoflow_curator.verification.environments import OWN_ENVIRONMENT
+
+
+@dataclass(frozen=True)
+class Options:
+    output: Path | None = None
+    """With none, a task goes to its language's folder."""
+    language: str | None = None
+    """The language whose worker this is. A task's own language is always detected."""
+    timeout: float | None = None
+    cc_timeout: float | None = None
+    """With none, those of the task's language in the config."""
+    concurrency: int = 1
+    cap: int | None = None
+    cap_repository: str | None = None
+    """Count only this repository's tasks towards the cap."""
+    force: bool = False
+    rewrite_instructions: bool = False
+    limits: Limits = field(default_factory=Limits)
+    environment: str = OWN_ENVIRONMENT
+    clones: Path | None = None
+    ids_file: Path | None = None

@@ -1,0 +1,110 @@
+"""One `create` or `farm`, from its list of pull requests to its summary."""
+
+import shutil
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+from legoflow_curator.dataset.exclusions import load_exclusions
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.runs.index import write_index
+from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.runs.options import Options
+from legoflow_curator.runs.plan import make_plan, uses_model
+from legoflow_curator.runs.records import Outcome
+from legoflow_curator.runs.shelf import Shelf
+from legoflow_curator.sources.model import PullRef
+from legoflow_curator.sources.resolver import Sources
+from legoflow_curator.workspace import Workspace
+
+
+class Observer(Protocol):
+    def begin(self, todo: int, done: int) -> None: ...
+    def say(self, message: str) -> None: ...
+    def stage(self, task_id: str, stage: str) -> None: ...
+    def finish(self, outcome: Outcome) -> None: ...
+
+
+@dataclass(frozen=True)
+class Summary:
+    run_id: str
+    status: str
+    """completed, failed (errors left work undone) or stopped."""
+    notes: str = ""
+
+
+def run(
+    workspace: Workspace,
+    ledger: Ledger,
+    refs: Sequence[PullRef],
+    options: Options,
+    sources: Sources,
+    observer: Observer,
+) -> Summary:
+    """KeyboardInterrupt stops it cleanly."""
+    with ledger.open_run(options.language) as run_id:
+        shelf = Shelf(workspace, ledger, options, run_id)
+        summary = Summary(run_id, "failed")
+        try:
+            if options.rewrite_instructions and not uses_model(shelf):
+                raise UsageError("--rewrite-instructions needs a model. Set llm_api.cc_provider_mode in config.yaml.")
+            started = time.time()
+            plan = make_plan(refs, shelf)
+            observer.begin(len(plan.todo), plan.done)
+            write_index(workspace, ledger)
+            summary = _work(shelf, plan.todo, sources, observer, started) if plan.todo else Summary(run_id, "completed")
+        except KeyboardInterrupt:
+            summary = Summary(run_id, "stopped", "Stopped. Run the same command to go on.")
+        except Exception as error:
+            summary = Summary(run_id, "failed", str(error))
+            raise
+        finally:
+            shutil.rmtree(shelf.staging, ignore_errors=True)
+            with suppress(OSError):
+                shelf.staging.parent.rmdir()
+            ledger.close_run(run_id, summary.status, summary.notes)
+            write_index(workspace, ledger)
+    return summary
+
+
+def _work(shelf: Shelf, todo: list[PullRef], sources: Sources, observer: Observer, started: float) -> Summary:
+    # Imported here, so that a rerun with nothing to do needs neither Docker nor the time that these take.
+    from legoflow_curator.runs.leftovers import clear_leftovers, end_containers
+    from legoflow_curator.runs.local import LocalExecutor, make_pipeline
+    from legoflow_curator.runs.scheduler import Scheduler
+    from legoflow_curator.runs.worker import Worker
+    from legoflow_curator.sandbox.engine import RUN_LABEL, WORKSPACE_LABEL
+
+    workspace, ledger, stop = shelf.workspace, shelf.ledger, threading.Event()
+    labels = {WORKSPACE_LABEL: ledger.id, RUN_LABEL: shelf.run_id}
+    clear_leftovers(workspace, ledger, shelf.options.output)
+    with ExitStack() as stack:
+        models = None
+        if uses_model(shelf):
+            from legoflow_curator.llm.models import open_models
+
+            models = stack.enter_context(open_models(workspace))
+        executor = LocalExecutor(make_pipeline(workspace, shelf.options, sources, models, labels, observer.say), stop)
+        worker = Worker(shelf, executor, models, load_exclusions(workspace), stop, observer.stage, started)
+        scheduler = Scheduler(worker, observer.finish, lambda: write_index(workspace, ledger))
+        try:
+            left = scheduler.run(todo)
+        except BaseException:
+            stop.set()
+            if models:
+                models.interrupt()
+            for seconds in (3, 0):
+                end_containers(labels)
+                scheduler.drain(seconds)
+            ledger.release(shelf.run_id)
+            raise
+    if scheduler.errors or (scheduler.gave_up and left):
+        return Summary(
+            shelf.run_id, "failed", scheduler.gave_up or f"{scheduler.errors} ended in errors. Run again to retry."
+        )
+    return Summary(
+        shelf.run_id, "completed", f"The cap of {shelf.options.cap} verified tasks is reached." if left else ""
+    )

@@ -1,0 +1,25 @@
+"""Lists of pull requests to leave out."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from legoflow_curator.files import read_user_text
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.sources.ids import parse_id
+
+
+def read_skips(arguments: Iterable[str]) -> set[str]:
+    """The task ids in these id files or manifests. An argument may name several files, with commas between."""
+    paths = [Path(name) for text in arguments for name in ([text] if Path(text).exists() else text.split(","))]
+    skips = set()
+    for path in paths:
+        for number, raw in enumerate(read_user_text(path).split("\n"), 1):
+            line = re.sub(r"(^|\s)#.*", "", raw).strip()
+            if re.fullmatch(r"[\w.-]+__[\w.-]+-\d+", line):
+                skips.add(line.lower())
+            elif ref := parse_id(line):
+                skips.add(ref.task_id)
+            elif line:
+                raise UsageError(f"{path}, line {number}: {line!r} is neither owner/repo:pr-123 nor a task id.")
+    return skips

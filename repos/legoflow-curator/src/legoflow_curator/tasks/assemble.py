@@ -1,0 +1,125 @@
+"""Renders the rest of a task around its environment, and applies the completion gate."""
+
+import math
+import re
+import shutil
+from dataclasses import dataclass
+from typing import Any
+
+import tomli_w
+
+from legoflow_curator.files import packaged
+from legoflow_curator.grader import paths
+from legoflow_curator.grader.report import Report
+from legoflow_curator.instructions.brief import Description
+from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.sandbox.container import Resources
+from legoflow_curator.sources.model import PullRequest
+from legoflow_curator.tasks.layout import FORMAT_VERSION, TaskDir
+from legoflow_curator.tasks.metadata import update_metadata, write_score
+from legoflow_curator.tasks.network import SolverNetwork, set_network
+from legoflow_curator.tasks.tests_folder import make_spec, write_tests
+from legoflow_curator.triage.change import Change
+from legoflow_curator.verification.probe import Probe
+
+SOLVER_SECONDS = 3600
+_PLACEHOLDER = re.compile(r"\{\{\s*[a-z_.]+\s*\}\}|\{%.*%\}|\bTODO: fill|<(TEST_COMMAND|FILL[ _]?IN)>", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What a task may use: what its runs measured, with headroom."""
+
+    resources: Resources
+    test_seconds: int
+    build_seconds: int
+
+    @classmethod
+    def measured(cls, runs: list[Report], build_seconds: float, install_seconds: float) -> "Allowance":
+        longest = max(runs, key=lambda run: run.seconds)
+        cpus = 2 if longest.cpu_seconds > min(1.3 * longest.seconds + 1, 20) else 1
+        # The peak is that of the largest process, and a parallel build has one for each CPU.
+        memory = 1024 * min(max(math.ceil(max(run.peak_mb for run in runs) * (cpus + 1) / 1024) + 1, 2), 8)
+        # A solver's change may force a full rebuild where the real fix did not.
+        tests = _round_up(60 + 6 * longest.seconds + 3 * build_seconds, 120)
+        return cls(Resources(cpus, memory), tests, _round_up(600 + 4 * (build_seconds + install_seconds), 900))
+
+
+def _round_up(value: float, step: int) -> int:
+    return step * math.ceil(value / step)
+
+
+def assemble(
+    change: Change, probe: Probe, description: Description, network: SolverNetwork, install_seconds: float
+) -> tuple[TaskDir, Resources]:
+    """Complete the task that was probed. Its expected.json is written when the gates run."""
+    environment = probe.environment
+    task = TaskDir(environment.folder.parent)
+    allowance = Allowance.measured(probe.after, environment.build_seconds, install_seconds)
+    write_tests(task, change, make_spec(change, environment.recipe, probe.targets, allowance.test_seconds))
+    write_solution(task, change)
+    write_config(task, change, allowance, network)
+    write_description(task, description)
+    check_complete(task)
+    return task, allowance.resources
+
+
+def write_solution(task: TaskDir, change: Change) -> None:
+    task.solution.mkdir(exist_ok=True)
+    task.fix_patch.write_bytes(change.fix.patch())
+    shutil.copyfile(packaged("tasks/templates/solve.sh"), task.solve_script)
+    task.solve_script.chmod(0o755)
+
+
+def write_config(task: TaskDir, change: Change, allowance: Allowance, network: SolverNetwork) -> None:
+    machine = {"cpus": allowance.resources.cpus, "memory_mb": allowance.resources.memory_mb}
+    config: dict[str, Any] = {
+        "schema_version": "1.4",
+        "artifacts": [str(paths.SOURCE)],
+        "task": {"name": f"curator/{change.pr.task_id.lstrip('._-').replace('..', '.')}"},
+        "metadata": _provenance(change.pr, change.language),
+        "environment": {"build_timeout_sec": allowance.build_seconds, **machine},
+        "agent": {"timeout_sec": SOLVER_SECONDS, "user": paths.USER},
+        "verifier": {
+            # The grader stops the tests itself, and must have time left to write the reward.
+            "timeout_sec": allowance.test_seconds + 120,
+            "user": "root",
+            "environment_mode": "separate",
+            "environment": machine,
+        },
+    }
+    set_network(config, network)
+    task.toml.write_text(tomli_w.dumps(config))
+
+
+def _provenance(pr: PullRequest, language: str) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "language": language,
+        "repository": pr.repository,
+        "pr_number": pr.number,
+        "base_commit": pr.base_commit,
+        "merge_commit": pr.merge_commit,
+        "merged_at": pr.merged_at.isoformat(),
+        **({"license": pr.license} if pr.license else {}),
+    }
+
+
+def write_description(task: TaskDir, description: Description) -> None:
+    task.instruction.write_text(description.instruction.strip() + "\n", encoding="utf-8", errors="replace")
+    labels = {"category": description.category, "tags": list(description.tags)}
+    update_metadata(task, {**labels, "instruction_source": description.source})
+    write_score(task)
+
+
+def check_complete(task: TaskDir) -> None:
+    """The completion gate."""
+    for path in (task.dockerfile, task.test_script, task.fix_patch, task.instruction):
+        name = path.relative_to(task.root)
+        content = path.read_text(errors="replace") if path.is_file() else ""
+        if not content.strip():
+            raise Halt(Reason.INCOMPLETE, f"{name} is missing or empty.")
+        if path in (task.dockerfile, task.test_script) and (left := _PLACEHOLDER.search(content)):
+            raise Halt(Reason.INCOMPLETE, f"{name} still holds the placeholder {left[0]}.")
+    if not any(line.strip() and not line.startswith("#") for line in task.test_script.read_text().splitlines()):
+        raise Halt(Reason.INCOMPLETE, "tests/test.sh runs no command.")

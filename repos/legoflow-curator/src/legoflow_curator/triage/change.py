@@ -1,0 +1,115 @@
+"""A pull request's change, as three trees: buggy, fixed, and merged (fixed, with the tests)."""
+
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from legoflow_curator.grader.classify import Kind, classify
+from legoflow_curator.outcome import Halt
+from legoflow_curator.sources.git import Entry, Repo, Tree, decode
+from legoflow_curator.sources.model import PullRequest
+
+_HUNK = re.compile(rb"^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Split:
+    """A file that holds both source and tests, taken apart."""
+
+    fixed: bytes
+    """The file with the pull request's source changes and none of its test changes."""
+    part: bytes
+    """Its tests after the pull request, in whatever form the runner's `graft` reads."""
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: Tree
+    new: Tree
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """Every path that is added, changed or removed. A rename is one of each."""
+        old, new = self.old.entries, self.new.entries
+        return tuple(sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path)))
+
+    def patch(self, *paths: str, context: int = 3) -> bytes:
+        options = ("--binary", "--no-ext-diff", "--no-textconv", f"--unified={context}")
+        return self.new.repo.git("diff", *options, self.old.name, self.new.name, "--", *paths)
+
+    def text(self, path: str, context: int = 3) -> str:
+        return decode(self.patch(path, context=context))
+
+    def added_lines(self, path: str) -> dict[int, str]:
+        """The new file's added lines, by number."""
+        lines = self.new.text(path).split("\n")
+        numbers = (number for start, count in self._hunks(path) for number in range(start, start + count))
+        return {number: lines[number - 1] for number in numbers if number <= len(lines)}
+
+    def touches(self, path: str, first: int, last: int) -> bool:
+        """Was anything added or removed within these lines of the new file?"""
+        return any(start <= last and start + max(count, 1) > first for start, count in self._hunks(path))
+
+    @cached_property
+    def _known_hunks(self) -> dict[str, list[tuple[int, int]]]:
+        return {}
+
+    def _hunks(self, path: str) -> list[tuple[int, int]]:
+        if path not in self._known_hunks:
+            found = _HUNK.findall(self.patch(path, context=0)) if path in self.paths else []
+            self._known_hunks[path] = [(int(start), int(count or 1)) for start, count in found]
+        return self._known_hunks[path]
+
+
+@dataclass(frozen=True)
+class Change:
+    pr: PullRequest
+    language: str
+    base: Tree
+    fixed: Tree
+    merged: Tree
+    parts: Mapping[str, bytes]
+    """The test parts of the files that were split."""
+    version: str
+    """The last release tag before the change, for projects that take their version from git."""
+
+    @cached_property
+    def fix(self) -> Diff:
+        """All but the tests: source, manifests and docs."""
+        return Diff(self.base, self.fixed)
+
+    @cached_property
+    def tests(self) -> Diff:
+        return Diff(self.fixed, self.merged)
+
+    @cached_property
+    def source_paths(self) -> tuple[str, ...]:
+        return tuple(path for path in self.fix.paths if classify(path) is Kind.SOURCE)
+
+
+def write_tree(start: Tree, changes: Mapping[str, Entry | None]) -> Tree:
+    """`start` with some entries replaced or removed. Its repository must be a scratch one."""
+    repo = start.repo
+    env = {"GIT_INDEX_FILE": str(repo.path / f"index-{uuid.uuid4().hex}")}
+    absent = Entry("0", "0" * len(repo.text("rev-parse", start.name).strip()))
+    records = [(changes[path] or absent, path) for path in sorted(changes, key=lambda path: changes[path] is not None)]
+    repo.git("read-tree", start.name, env=env)
+    listing = b"".join(f"{entry.mode} {entry.blob}\t".encode() + os.fsencode(path) + b"\0" for entry, path in records)
+    repo.git("update-index", "-z", "--index-info", stdin=listing, env=env)
+    return Tree(repo, decode(repo.git("write-tree", env=env)).strip())
+
+
+def write_blob(repo: Repo, mode: str, content: bytes) -> Entry:
+    return Entry(mode, decode(repo.git("hash-object", "-w", "--stdin", stdin=content)).strip(), len(content))
+
+
+def last_release(repo: Repo, commit: str) -> str:
+    try:
+        tag = repo.text("describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", commit)
+    except Halt:
+        tag = ""
+    number = re.search(r"\d+(\.\d+)+", tag)
+    return f"v{number[0] if number else '0.0.1'}"

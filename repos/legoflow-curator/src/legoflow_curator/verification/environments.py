@@ -1,0 +1,34 @@
+"""Which Harbor environment a trial runs in."""
+
+import os
+from collections.abc import Mapping
+
+from legoflow_curator.outcome import UsageError
+
+OWN_ENVIRONMENT = "curator"
+
+
+def quiet_harbor() -> None:
+    """Call before Harbor is imported. It sends telemetry, and LiteLLM fetches prices, unless told not to."""
+    os.environ.setdefault("HARBOR_TELEMETRY", "off")
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+
+
+def check_environment(name: str) -> None:
+    """`name` is ours, that of one of Harbor's, or `module:Class`."""
+    if name == OWN_ENVIRONMENT or ":" in name:
+        return
+    quiet_harbor()
+    from harbor.models.environment_type import EnvironmentType
+
+    if name not in (names := [OWN_ENVIRONMENT, *(kind.value for kind in EnvironmentType)]):
+        raise UsageError(f"Unknown environment {name!r}. Use module:Class, or one of: {', '.join(names)}.")
+
+
+def environment_settings(name: str, labels: Mapping[str, str], *, offline: bool) -> dict[str, object]:
+    """The `environment` of Harbor's `TrialConfig`."""
+    quiet_harbor()
+    if name == OWN_ENVIRONMENT:
+        own = "legoflow_curator.sandbox.harbor_environment:SdkEnvironment"
+        return {"import_path": own, "kwargs": {"labels": dict(labels), "offline": offline}}
+    return {"import_path": name} if ":" in name else {"type": name}

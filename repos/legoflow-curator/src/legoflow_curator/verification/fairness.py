@@ -1,0 +1,203 @@
+"""What graded tests demand that a solver could not guess: new names and exact messages."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from legoflow_curator.grader.report import Result
+from legoflow_curator.languages.base import Definition
+from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.triage.change import Diff
+from legoflow_curator.verification.locator import Locator, words
+from legoflow_curator.verification.probe import Probe, Selection
+
+_READS = re.compile(
+    r"\bopen\(|read_?[tT]ext|read_bytes|[rR]ead_?[fF]ile|read_to_string|include_str|readString|ifstream"
+)
+_INTROSPECTS = re.compile(r"inspect\.getsource")
+_WILDCARDS = re.compile(r"\n|\.[*+]\??|\\[dws][+*]?|\$?\{[^{}]*\}|%[-#\d.]*[a-z]")
+_SHORTEST_MESSAGE = 10
+_LONGEST_MESSAGE = 200
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """A definition that the fix adds, or whose declaration it changes."""
+
+    path: str
+    definition: Definition
+    earlier: Definition | None
+
+    @property
+    def new_parameters(self) -> set[str]:
+        return set(self.definition.parameters) - set(self.earlier.parameters if self.earlier else ())
+
+    @property
+    def called_as(self) -> str:
+        """A constructor goes by the name of its class."""
+        item = self.definition
+        return item.owner.rpartition(".")[2] if item.name in ("__init__", "__new__", "constructor") else item.name
+
+
+@dataclass(frozen=True)
+class Demands:
+    novelties: tuple[Novelty, ...]
+    names: tuple[str, ...]
+    messages: tuple[str, ...]
+
+
+class Fairness:
+    def __init__(self, locator: Locator, probe: Probe) -> None:
+        self.locator = locator
+        self.change = locator.change
+        self.language = locator.language
+        self.probe = probe
+
+    @cached_property
+    def novelties(self) -> list[Novelty]:
+        found: dict[tuple[str, str, str], Novelty] = {}
+        for path in self.change.source_paths:
+            old = self.language.outline(path, self.change.base.text(path))
+            earlier = {(item.owner, item.name): item for item in old}
+            declared = {(item.owner, item.name, item.signature) for item in old}
+            for item in self.language.outline(path, self.change.fixed.text(path)):
+                key = (item.owner, item.name, item.signature)
+                if item.kind != "test" and key not in declared:
+                    found.setdefault(key, Novelty(path, item, earlier.get(key[:2])))
+        return list(found.values())
+
+    def fair_selection(self) -> Selection:
+        """The probe's selection without the tests that no solver could be expected to pass."""
+        self._check_compile_errors()
+        selection = self.probe.selection
+        results = [self.probe.after[0].results[test] for test in selection.fail_to_pass | selection.pass_to_pass]
+        unfair = {r.id: why for r in results if (why := self._objection(r, failed=r.id in selection.fail_to_pass))}
+        selection = selection.without(unfair)
+        if not selection.fail_to_pass:
+            causes = ", ".join(sorted({unfair[test] for test in self.probe.selection.fail_to_pass}))
+            raise Halt(Reason.UNFAIR_TESTS, f"No fail-to-pass test is fair to a solver: {causes}.")
+        return selection
+
+    def demands(self, selection: Selection) -> Demands:
+        used: set[str] = set()
+        spans: dict[str, set[int]] = {}
+        for result in (self.probe.after[0].results[test] for test in selection.fail_to_pass):
+            # A file that does not load or compile needs all that it names, not only what one test uses.
+            used |= words(self._breakage(result)) & self._added_words
+            for path, lines in self._lines(result).items():
+                spans.setdefault(path, set()).update(lines)
+        for path, numbers in spans.items():
+            text = self.change.merged.text(path).split("\n")
+            used |= words("\n".join(text[number - 1] for number in numbers))
+        shown = [n for n in self.novelties if n.definition.public and (n.called_as in used or n.new_parameters & used)]
+        shown = [n for n in shown if n.called_as in used or (n.earlier and n.new_parameters & used - self._old_words)]
+        names = {n.definition.name for n in shown if n.earlier is None and n.definition.name in used}
+        names |= {name for n in shown for name in n.new_parameters & used}
+        return Demands(tuple(shown), tuple(sorted(names | self._new_modules(used))), self._messages(spans))
+
+    def _lines(self, result: Result) -> dict[str, set[int]]:
+        """The lines that a test rests on. For one that cannot be found, all that the pull request added to tests."""
+        if located := self.locator.locate(result):
+            return {located.path: set(self.locator.lines(located))}
+        return {path: set(self.change.tests.added_lines(path)) for path in self.locator.changed_files}
+
+    def _breakage(self, result: Result) -> str:
+        before = self.probe.before[0]
+        breakage = before.breakage(result.target) if result.id not in before.results else None
+        return breakage.message if breakage and breakage.kind in ("compile", "load") else ""
+
+    @cached_property
+    def _added_words(self) -> set[str]:
+        return {
+            w
+            for path in self.change.tests.paths
+            for w in words("\n".join(self.change.tests.added_lines(path).values()))
+        }
+
+    @cached_property
+    def _old_words(self) -> set[str]:
+        return {word for path in self.change.tests.paths for word in words(self.change.base.text(path))}
+
+    @cached_property
+    def _private(self) -> set[str]:
+        new = [novelty.definition for novelty in self.novelties if novelty.earlier is None]
+        return (
+            {item.name for item in new if not item.public} - {item.name for item in new if item.public}
+        ) - self._old_words
+
+    def _objection(self, result: Result, *, failed: bool) -> str:
+        located = self.locator.locate(result)
+        text = self.locator.text(located) if located else ""
+        names = "|".join(re.escape(posixpath.basename(path)) for path in self.change.source_paths)
+        if _INTROSPECTS.search(text) or (_READS.search(text) and re.search(rf"[\"'`/]({names})[\"'`]", text)):
+            return "reads-source"
+        if not failed:
+            return ""
+        before = self.probe.before[0].results.get(result.id)
+        observed = before.message if before else self._breakage(result)
+        if before and not located:
+            text = observed
+        used = words(self._breakage(result)) & self._added_words | (words(text) if not self._compiled else set())
+        private = sorted(self._private & used)
+        return f"private-name {private[0]}" if private else ""
+
+    @property
+    def _compiled(self) -> bool:
+        """There, the compiler has named all that is missing, and a local variable of the same name means nothing."""
+        return self.change.language not in ("python", "javascript", "typescript")
+
+    def _check_compile_errors(self) -> None:
+        """Tests that do not compile have failed only if the errors come from what the fix adds."""
+        declared = {name for n in self.novelties for name in (n.called_as, n.definition.owner, *n.new_parameters)}
+        declared |= self._new_modules(self._added_words)
+        for result in (self.probe.after[0].results[test] for test in self.probe.selection.fail_to_pass):
+            breakage = self.probe.before[0].breakage(result.target)
+            if result.id in self.probe.before[0].results or not breakage or breakage.kind != "compile":
+                continue
+            if not declared & words(breakage.message):
+                detail = "The tests do not compile before the fix, and the errors name nothing that the fix adds."
+                raise Halt(Reason.BROKEN_BEFORE, detail, breakage.message)
+
+    def _new_modules(self, used: set[str]) -> set[str]:
+        added = (path for path in self.change.source_paths if path not in self.change.base)
+        stems = {posixpath.basename(path).partition(".")[0] for path in added} - {"__init__", "index", "mod"}
+        return stems & (used | self._added_words) - self._old_words
+
+    def _messages(self, spans: dict[str, set[int]]) -> tuple[str, ...]:
+        """Strings of the tests that are, or hold, or lie within a string that the fix brings."""
+        brought = self._new_strings(self.change.fix, self.change.source_paths)
+        found: dict[str, None] = {}
+        for path, numbers in spans.items():
+            for line, literal in self.language.strings(path, self.change.merged.text(path)):
+                for piece in _pieces(literal) if line in numbers else []:
+                    found |= dict.fromkeys(filter(None, (_shared(piece, other) for other in brought)))
+        old = "\n".join(self.change.base.text(path) for path in self.change.source_paths)
+        return tuple(message for message in found if message not in old)
+
+    def _new_strings(self, diff: Diff, paths: tuple[str, ...]) -> set[str]:
+        def pieces(text: str, path: str) -> set[str]:
+            return {piece for _, literal in self.language.strings(path, text) for piece in _pieces(literal)}
+
+        old = {piece for path in paths for piece in pieces(diff.old.text(path), path)}
+        return {piece for path in paths for piece in pieces(diff.new.text(path), path)} - old
+
+
+def _pieces(literal: str) -> list[str]:
+    """The fixed parts of a format string or a pattern."""
+    pieces = (re.sub(r"\\([^\w\s])", r"\1", piece).strip().strip("^$") for piece in _WILDCARDS.split(literal))
+    return [piece for piece in pieces if len(re.findall(r"\w", piece)) >= 3]
+
+
+def _shared(expected: str, brought: str) -> str:
+    """What the instruction must say for a solver to produce the test's string `expected`."""
+    if expected == brought or (expected in brought and len(expected) >= _SHORTEST_MESSAGE):
+        return expected
+    if min(len(expected), len(brought)) < _SHORTEST_MESSAGE or not words(expected) & words(brought):
+        return ""
+    match = SequenceMatcher(None, expected[:2000], brought[:2000], autojunk=False).find_longest_match()
+    common = expected[match.a : match.a + match.size].strip()
+    if brought in expected or (len(common) >= 2 * _SHORTEST_MESSAGE and " " in common):
+        return expected if len(expected) <= _LONGEST_MESSAGE else common
+    return ""

@@ -1,0 +1,139 @@
+"""Runs the relevant tests after and before the fix, and finds those that tell the two apart."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from legoflow_curator.environments.builder import Environment
+from legoflow_curator.grader.report import Report, Result
+from legoflow_curator.languages import load_language
+from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.runs.clock import Clock
+from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.tasks.tests_folder import make_spec, write_tests
+from legoflow_curator.triage.change import Change
+from legoflow_curator.verification.bench import Bench
+
+RUN_SECONDS = 900
+FIRST_TRY_SECONDS = 180
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The tests that are graded, and why the others that ran are not."""
+
+    fail_to_pass: frozenset[str]
+    pass_to_pass: frozenset[str]
+    dropped: dict[str, str]
+
+    def without(self, reasons: dict[str, str]) -> "Selection":
+        return Selection(self.fail_to_pass - reasons.keys(), self.pass_to_pass - reasons.keys(), self.dropped | reasons)
+
+
+@dataclass(frozen=True)
+class Probe:
+    environment: Environment
+    changed_targets: tuple[str, ...]
+    targets: tuple[str, ...]
+    after: list[Report]
+    before: list[Report]
+    selection: Selection
+
+    def failures(self, tests: frozenset[str]) -> list[Result]:
+        """What each of these tests showed before the fix. One that never ran carries what kept it from running."""
+        results = []
+        for test in (result for result in self.after[0].results.values() if result.id in tests):
+            breakage = self.before[0].breakage(test.target)
+            stand_in = replace(test, status="failed", message=breakage.message if breakage else "")
+            results.append(self.before[0].results.get(test.id, stand_in))
+        return results
+
+
+def select(after: list[Report], before: list[Report]) -> Selection:
+    """A test is graded only if it passed in every run after the fix, and did one same thing in every run before it."""
+    fail_to_pass, pass_to_pass, dropped = set(), set(), {}
+    seen = {test: result for run in after for test, result in run.results.items() if result.status == "passed"}
+    for test, result in seen.items():
+        earlier = {_status_before(run, result) for run in before}
+        if any(test not in run.results for run in after) or "missing" in earlier:
+            dropped[test] = "unstable-id"
+        elif not all(run.passed(test) for run in after) or len(earlier) > 1:
+            dropped[test] = "unstable"
+        elif earlier == {"failed"}:
+            fail_to_pass.add(test)
+        elif earlier == {"passed"}:
+            pass_to_pass.add(test)
+        else:
+            dropped[test] = "skipped-before-fix"
+    return Selection(frozenset(fail_to_pass), frozenset(pass_to_pass), dropped)
+
+
+def _status_before(run: Report, result: Result) -> str:
+    """A test that gave no result has failed only where something known kept it from running."""
+    status = run.status(result.id)
+    return "failed" if status == "missing" and run.breakage(result.target) else status
+
+
+@dataclass(frozen=True)
+class Prober:
+    engine: Engine
+    change: Change
+    clock: Clock
+    repeats: int
+    nearby_seconds: float
+
+    def probe(self, environment: Environment, task: TaskDir) -> Probe:
+        """Raises `Halt` where no test passes even with the fix, which is the recipe's failure."""
+        chosen = load_language(self.change.language).targets(self.change, environment.recipe)
+        if not chosen.changed:
+            raise Halt(Reason.NO_FAIL_TO_PASS, "None of the changed test files holds tests that the runner can run.")
+        nearby = chosen.nearby if self.nearby_seconds else ()
+        after = self._run(environment, task, (*chosen.changed, *nearby), FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
+        if (kept := self._affordable(nearby, after[0])) != nearby:
+            after = self._run(environment, task, (*chosen.changed, *kept), RUN_SECONDS)
+        if not any(result.status == "passed" for result in after[0].results.values()):
+            raise _nothing_passed(after[0])
+        targets = (*chosen.changed, *kept)
+        limit = 60 + 4 * max(run.seconds for run in after)
+        before = self._run(environment, task, targets, limit, fixed=False)
+        return Probe(environment, chosen.changed, targets, after, before, select(after, before))
+
+    def _run(
+        self, environment: Environment, task: TaskDir, targets: tuple[str, ...], limit: float, *, fixed: bool = True
+    ) -> list[Report]:
+        write_tests(task, self.change, make_spec(self.change, environment.recipe, targets, self.clock.left(limit)))
+        patch = self.change.fix.patch() if fixed else None
+        runs = Bench(self.engine, environment.image, task).probe(patch, self.repeats)
+        self.clock.count("tests", sum(run.seconds for run in runs))
+        # A run that the deadline cut short says nothing of the tests.
+        self.clock.left()
+        return runs
+
+    def _affordable(self, nearby: tuple[str, ...], run: Report) -> tuple[str, ...]:
+        if any(not breakage.target for breakage in run.broken):
+            return ()
+        cost: Counter[str] = Counter()
+        for result in run.results.values():
+            cost[result.target] += round(1000 * result.seconds)
+        kept, left = [], 1000 * self.nearby_seconds
+        for target in nearby:
+            if cost[target] <= left:
+                kept.append(target)
+                left -= cost[target]
+        return tuple(kept)
+
+
+def _nothing_passed(run: Report) -> Halt:
+    log = observations(run)
+    kinds = {breakage.kind for breakage in run.broken}
+    if "timeout" in kinds:
+        return Halt(Reason.TIMEOUT, "The tests do not finish in time, even with the fix.", log)
+    if "compile" in kinds:
+        return Halt(Reason.BUILD_FAILED, "The tests do not compile, even with the fix.", log)
+    return Halt(Reason.RUNNER_FAILED, "No test passes, even with the fix.", log)
+
+
+def observations(run: Report) -> str:
+    """All that went wrong in a run, for a person or a rule to learn from."""
+    unpassed = (f"{r.status}: {r.id}: {r.message}" for r in run.results.values() if r.status != "passed")
+    return "\n".join([run.log, *(breakage.message for breakage in run.broken), *unpassed])

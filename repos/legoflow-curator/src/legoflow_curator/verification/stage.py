@@ -1,0 +1,56 @@
+"""The verify stage: every gate that a staged task must pass, and the record of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from legoflow_curator.instructions.brief import Description
+from legoflow_curator.runs.attempt import Attempt
+from legoflow_curator.sandbox.container import Resources
+from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.tasks.evidence import write_evidence
+from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.triage.change import Change
+from legoflow_curator.verification.gates import EXPECTED_REWARDS, pass_gates
+from legoflow_curator.verification.probe import Probe, Selection
+from legoflow_curator.verification.trials import Trials
+from legoflow_curator.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Verifier:
+    workspace: Workspace
+    engine: Engine
+    environment: str
+    attempt: Attempt
+
+    def verify(
+        self,
+        task: TaskDir,
+        change: Change,
+        probe: Probe,
+        selection: Selection,
+        resources: Resources,
+        description: Description,
+    ) -> None:
+        """Raises `Halt` at the first gate that fails. Only a task that passes them all gets evidence.json."""
+        attempt = self.attempt
+        trials = Trials(attempt.folder / "trials", self.engine.labels, self.environment)
+        selection = pass_gates(task, selection, trials, attempt.clock, attempt.log.append)
+        checks: dict[str, Any] = {
+            **EXPECTED_REWARDS,
+            "stability": {"runs_each_side": len(probe.after) + 1},
+            "instruction": instruction_check(description),
+        }
+        write_evidence(task, checks, selection.dropped)
+        attempt.evidence |= {
+            "fail_to_pass": len(selection.fail_to_pass),
+            "pass_to_pass": len(selection.pass_to_pass),
+            "dropped_tests": len(selection.dropped),
+            "runner": probe.environment.recipe.runner,
+            "toolchain": list(probe.environment.recipe.toolchain),
+            "checks": checks,
+        }
+
+
+def instruction_check(description: Description) -> dict[str, Any]:
+    return {"source": description.source, "findings": [finding.detail for finding in description.findings]}
