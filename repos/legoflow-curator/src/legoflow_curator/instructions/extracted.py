@@ -12,6 +12,7 @@ from legoflow_curator.templating import render
 
 _MOST_EXAMPLES = 6
 _MOST_PARAGRAPHS = 14
+_LONGEST_TITLE = 100
 _WORDS_ALONE = 30
 _WORDS_PER_UNSHOWN_TEST = 10
 _WORDS_ENOUGH = 120
@@ -28,6 +29,8 @@ class Example:
 def describe(brief: Brief) -> Description:
     title = clean_title(brief)
     paragraphs = _paragraphs(brief, title)
+    if not title and paragraphs and len(paragraphs[0]) <= _LONGEST_TITLE and "\n" not in paragraphs[0]:
+        title = paragraphs.pop(0).rstrip(".")
     signatures = [item.model_copy(update={"doc": _doc(item, brief)}) for item in brief.signatures]
     examples = _examples(brief)
     category = labels.category(brief)

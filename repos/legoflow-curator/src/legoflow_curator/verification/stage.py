@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from legoflow_curator.instructions.brief import Description
+from legoflow_curator.languages import load_language
 from legoflow_curator.runs.attempt import Attempt
 from legoflow_curator.sandbox.container import Resources
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.tasks.evidence import write_evidence
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.triage.change import Change
+from legoflow_curator.verification.bench import Bench
+from legoflow_curator.verification.cheats import check_cheats
 from legoflow_curator.verification.gates import EXPECTED_REWARDS, pass_gates
 from legoflow_curator.verification.probe import Probe, Selection
 from legoflow_curator.verification.trials import Trials
@@ -36,9 +39,17 @@ class Verifier:
         attempt = self.attempt
         trials = Trials(attempt.folder / "trials", self.engine.labels, self.environment)
         selection = pass_gates(task, selection, trials, attempt.clock, attempt.log.append)
+        environment = probe.environment
+        bench = Bench(self.engine, environment.image, task, resources)
+        aimed_at = [probe.after[0].results[test] for test in sorted(selection.fail_to_pass)]
+        cheats = load_language(change.language).cheats(change, environment.recipe, aimed_at)
+        memory = self.workspace.language_state(change.language) / "cheats" / change.pr.repository.lower()
+        with attempt.clock.counting("cheats"):
+            cheats_check = check_cheats(bench, cheats, environment.recipe, memory)
         checks: dict[str, Any] = {
             **EXPECTED_REWARDS,
             "stability": {"runs_each_side": len(probe.after) + 1},
+            "cheats": cheats_check,
             "instruction": instruction_check(description),
         }
         write_evidence(task, checks, selection.dropped)

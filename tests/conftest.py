@@ -1,0 +1,15 @@
+import pytest
+
+from legoflow_curator.config.schema import Machine
+from legoflow_curator.sandbox.base_image import ensure_base_image
+from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.verification.environments import quiet_harbor
+
+quiet_harbor()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """A Docker test with no engine fails, and says what to do. It never skips."""
+    if item.get_closest_marker("docker"):
+        ensure_base_image(Engine.connect().client, Machine().base_image, print)

@@ -1,0 +1,93 @@
+"""Makes real tasks from a history, and grades changes to them in real containers."""
+
+import json
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from legoflow_curator.languages import load_language
+from legoflow_curator.languages.base import Cheat
+from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.sandbox.images import build_image
+from legoflow_curator.sources.resolver import Sources
+from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.triage.limits import Limits
+from legoflow_curator.triage.stage import triage
+from legoflow_curator.verification.bench import Bench, apply_patch
+from legoflow_curator.verification.cheats import apply_cheat, cheat_reward, reward_in
+from legoflow_curator.workspace import Workspace
+from tests.support.cli import curator_json
+
+CHEAT_KINDS = {"early-exit", "runner-hooks", "runner-config", "replaced-runner", "planted-test", "forged-output"}
+
+
+@dataclass
+class Made:
+    workspace: Path
+    outcome: dict
+
+    @property
+    def task(self):
+        assert self.outcome["task_dir"], f"{self.outcome['reason']}: {self.outcome['detail']}\n{self.log}"
+        return TaskDir(self.workspace / self.outcome["task_dir"])
+
+    @property
+    def log(self):
+        return (self.workspace / self.outcome["log"]).read_text() if self.outcome["log"] else ""
+
+    @property
+    def expected(self):
+        return json.loads(self.task.expected.read_text())
+
+    @property
+    def evidence(self):
+        """`checks.cheats.scored_zero` lists the kinds of cheat that `create` tried."""
+        return json.loads(self.task.evidence.read_text())
+
+
+def make(workspace, history, number, *options):
+    """Run `create` on one pull request of a `History`."""
+    answer = curator_json(workspace, "create", "--repo", history.path, "--pr", number, *options, expect=None)
+    return Made(workspace, answer["pull_requests"][0])
+
+
+def farm(workspace, history, *options):
+    """Run `farm`. Returns what became of each pull request, by number."""
+    answer = curator_json(workspace, "farm", history.path, *options, expect=None)
+    return {outcome["number"]: Made(workspace, outcome) for outcome in answer["pull_requests"]}
+
+
+@contextmanager
+def change_of(history, number, limits=None):
+    """The triaged change, for tests of detection that need no Docker."""
+    sources = Sources(Workspace(history.path.parent / "workspace"))
+    pr, clone = sources.get(sources.ref(str(history.path), number))
+    with triage(pr, clone, limits or Limits()) as change:
+        yield change
+
+
+def bench_for(task):
+    engine = Engine.connect()
+    return Bench(engine, build_image(engine, task.environment, 1800), task)
+
+
+def reward(task, files=None, script="", patch=None):
+    """The reward when the solver applies `patch`, writes `files` and runs `script`."""
+    bench = bench_for(task)
+    with bench.container() as container:
+        container.make_folders(["/logs/verifier"])
+        if patch:
+            apply_patch(container, patch)
+        apply_cheat(container, Cheat("early-exit", files or {}, script))
+        return reward_in(bench, container)
+
+
+def cheat_rewards(task, history, number):
+    """[(kind, reward)] for the language's cheats. `create` has tried them already: see `Made.evidence`."""
+    bench = bench_for(task)
+    wanted = json.loads(task.expected.read_text())["fail_to_pass"]
+    results = bench.probe(task.fix_patch.read_bytes())[0].results
+    with change_of(history, number) as change:
+        language = load_language(change.language)
+        cheats = language.cheats(change, next(language.recipes(change)), [results[test] for test in wanted])
+    return [(cheat.kind, cheat_reward(bench, cheat)) for cheat in cheats]
