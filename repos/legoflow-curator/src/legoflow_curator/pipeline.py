@@ -115,5 +115,6 @@ class Pipeline:
             with closing(Workshop(search)) as workshop:
                 repaired = attempt.models.repair(workshop, failure)
             if repaired is None:
-                raise
+                note = "The repair agent has failed on this repository too; its note is in the workspace's recipes/."
+                raise Halt(failure.reason, f"{failure.detail} {note}", failure.log) from failure
             return search.run([repaired])

@@ -3,6 +3,8 @@
 import functools
 import inspect
 import json
+import os
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,6 +29,17 @@ def console(*, stderr: bool = False) -> Console:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=str))
+
+
+def command_line(workspace: Workspace) -> str:
+    """As the user would type it. The launcher says what it was called as, since the engine may not be on PATH."""
+    name = shlex.quote(os.environ.get("CURATOR_COMMAND", "legoflow-curator"))
+    return name if workspace.root == Path.cwd() else f"{name} --workspace {shown(workspace.root)}"
+
+
+def shown(path: Path) -> str:
+    """A path for the user to read, or to paste into a shell."""
+    return shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
 
 
 def with_options(group: type) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -6,6 +6,7 @@ from legoflow_curator.instructions.brief import Brief
 from legoflow_curator.instructions.review import leaks
 
 _REFERENCE = r"(?:[\w.-]+/[\w.-]+)?(?:#|GH-|gh-|!)\d+|https?://\S+/(?:issues|pull|merge_requests)/\d+\S*"
+_LINKING = r"close[sd]?|fix(e[sd])?|resolve[sd]?|refs?|see|related to|feat"
 _REWRITES = (
     (r"(?s)<!--.*?-->", ""),
     (r"!\[[^\]]*\]\([^)]*\)|<img [^>]*>", ""),
@@ -15,7 +16,7 @@ _REWRITES = (
     (r"[:{](?:py:)?(?:func|meth|class|attr|exc|mod|data|obj)[:}]`~?!?([^`]*)`", r"`\1`"),
     (r"(?<!`)``([^`]+)``(?!`)", r"`\1`"),
     (
-        rf"(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?|refs?|see|related to|feat)\b:?( issue| bug)? +({_REFERENCE})[.:]?",
+        rf"(?i)\b({_LINKING})\b:?( issue| bug)? +({_REFERENCE})[.:]?",
         "",
     ),
     (rf"(?i)(\b(in|from|for|of) )?(\b(issue|PR) )?(?<![\w&])({_REFERENCE})", ""),
@@ -25,9 +26,10 @@ _REWRITES = (
     (r"[ \t]+([.,])(?=\s|$)", r"\1"),
 )
 _CHORE = re.compile(
-    r"(?i)\b(tests?|testing|changelog|change log|news ?fragment|pre-commit|lint\w*|typos?|mypy|flake8|ruff|clippy|rustfmt"
-    r"|coverage|rebase[d]?|review(er)?s?|suggestions?|readme|docs|documentation|CI|thanks|wip|nit)\b"
-    r"|^\W*(merge (branch|remote|pull)|update \S+$|(signed-off|co-authored|acked|reviewed)-by|\[[ x]\]|acks for|tree-sha)"
+    r"(?i)\b(tests?|testing|changelog|change log|news ?fragment|pre-commit|lint\w*|typos?|mypy|flake8|ruff"
+    r"|clippy|rustfmt|coverage|rebase[d]?|review(er)?s?|suggestions?|readme|docs|documentation|CI|thanks|wip|nit)\b"
+    r"|^\W*(merge (branch|remote|pull)|update \S+$|(signed-off|co-authored|acked|reviewed)-by|\[[ x]\])"
+    r"|^\W*(acks for|tree-sha)"
     r"|^\W*(version |v)?\d+\.\d+|^\W*unreleased|^\W*(added|changed|fixed|summary|description|checklist)\W*$"
 )
 _PREFIX = re.compile(

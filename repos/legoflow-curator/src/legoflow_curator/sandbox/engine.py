@@ -55,14 +55,14 @@ class Engine:
     def image_id(self, name: str) -> str | None:
         with docker_errors():
             try:
-                return str(self.client.api.inspect_image(name)["Id"])
+                return self.client.images.get(name).id
             except NotFound:
                 return None
 
     def remove_image(self, name: str) -> None:
         """Remove one of our images. One that is in use, or that others build on, stays."""
         with docker_errors(), suppress(APIError):
-            if IMAGE_LABEL in (self.client.api.inspect_image(name)["Config"].get("Labels") or {}):
+            if IMAGE_LABEL in self.client.images.get(name).labels:
                 self.client.api.remove_image(name)
 
     def containers(self, labels: Mapping[str, str]) -> dict[str, Mapping[str, str]]:

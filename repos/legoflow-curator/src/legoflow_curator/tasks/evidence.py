@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -31,16 +32,24 @@ def digest(task: TaskDir) -> str:
         for key in ("network_mode", "allowed_hosts"):
             (table or {}).pop(key, None)
     total = hashlib.sha256(json.dumps(config, sort_keys=True, default=str).encode())
-    for path in sorted(task.root.rglob("*")):
-        if path in (task.toml, task.evidence) or (path.is_dir() and not path.is_symlink()):
+    for name, entry in sorted(_files(str(task.root), "")):
+        if name in (task.toml.name, task.evidence.name):
             continue
-        total.update(os.fsencode(path.relative_to(task.root).as_posix()) + b"\0")
-        if path.is_symlink():
-            total.update(b"link" + hashlib.sha256(os.fsencode(path.readlink())).digest())
+        total.update(os.fsencode(name) + b"\0")
+        if entry.is_symlink():
+            total.update(b"link" + hashlib.sha256(os.fsencode(os.readlink(entry))).digest())
         else:
-            with path.open("rb") as stream:
+            with open(entry, "rb") as stream:
                 total.update(b"file" + hashlib.file_digest(stream, "sha256").digest())
     return f"sha256:{total.hexdigest()}"
+
+
+def _files(folder: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files(entry.path, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name, entry
 
 
 def write_evidence(task: TaskDir, checks: dict[str, Any], dropped_tests: dict[str, str]) -> None:

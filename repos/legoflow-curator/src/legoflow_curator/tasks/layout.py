@@ -85,11 +85,16 @@ class TaskDir:
 
     def read_toml(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.toml.read_text(encoding="utf-8-sig"))
+            config = tomllib.loads(self.toml.read_text(encoding="utf-8-sig"))
         except OSError as error:
             raise BrokenTask(f"{self.id}: cannot read task.toml: {error.strerror}") from error
         except ValueError as error:
             raise BrokenTask(f"{self.id}: task.toml is not valid TOML: {error}") from error
+        for name in ("metadata", "agent", "environment", "verifier", "verifier.environment"):
+            outer, _, inner = name.partition(".")
+            if not isinstance(config.get(outer, {}).get(inner, {}) if inner else config.get(outer, {}), dict):
+                raise BrokenTask(f"{self.id}: in task.toml, {name} must be a table")
+        return config
 
 
 def find_tasks(path: Path) -> list[TaskDir]:
