@@ -11,6 +11,8 @@ ROOT=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
 
 REPO_CAP=3
 SAMPLE=artifacts/sample/timespan
+CURATOR_COMMAND=${CURATOR_COMMAND:-$(dirname -- "$0")/curator}
+export CURATOR_COMMAND
 
 repository=
 for argument in "$@"; do
@@ -28,7 +30,7 @@ done
 set_up_python
 if [ -n "$repository" ]; then
   set_up_docker
-  say "Making up to $REPO_CAP tasks. For more, run: $(dirname -- "$0")/curator farm REPO"
+  say "Making up to $REPO_CAP tasks. For more, run: $CURATOR_COMMAND farm REPO"
   exec "$ENV_DIR/bin/legoflow-curator" farm "$repository" --max-pr "$REPO_CAP"
 fi
 

@@ -26,5 +26,5 @@ if $engine_only; then
 else
   set_up_python
   set_up_docker
-  say "Curator is ready. Next: $(dirname -- "$0")/curator farm OWNER/NAME --max-pr 5"
+  say "Curator is ready. Next: ${CURATOR_COMMAND:-$(dirname -- "$0")/curator} farm OWNER/NAME --max-pr 5"
 fi

@@ -144,7 +144,7 @@ def test_an_old_python_is_passed_over_for_a_newer_one(machine, source):
 def test_curator_runs_through_a_link_in_the_callers_folder_and_sets_itself_up(machine):
     (machine.bin / "curator").symlink_to("../my checkout/scripts/curator")
     done = machine.run(machine.bin / "curator", "why", "a $(b) c")
-    assert done.stdout == f"ran in {machine.work}\n"
+    assert done.stdout == f"{machine.bin}/curator ran in {machine.work}\n"
     assert machine.calls("legoflow-curator") == ["legoflow-curator why a $(b) c"]
 
 
