@@ -32,7 +32,8 @@ _INSTALLABLE = {
     "docker": '[ -e "$STATE/running" ] || exit 1; [ ! -e "$STATE/denied" ] || { echo permission denied; exit 1; }\n'
     '[ "$1" != compose ] || [ ! -e "$STATE/no-compose" ]',
     "dockerd": '[ ! -e "$STATE/unprivileged" ] || { echo "iptables: not permitted"; exit 1; }; : > "$STATE/running"',
-    "legoflow-curator": '[ ! -e "$STATE/no-registry" ] || exit 3; mkdir -p artifacts; echo "$CURATOR_COMMAND ran in $PWD"',
+    "legoflow-curator": '[ ! -e "$STATE/no-registry" ] || exit 3; mkdir -p artifacts\n'
+    'echo "$CURATOR_COMMAND ran in $PWD"',
     "uv": '[ ! -e "$STATE/uv-fails" ]',
     "mypy": '[ ! -e "$STATE/mypy-fails" ]',
     **dict.fromkeys(("ruff", "shellcheck", "pytest"), ""),
