@@ -1,5 +1,6 @@
 """The `legoflow-curator` command: the table of its subcommands, and the one outer error handler."""
 
+import io
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -58,6 +59,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A title in any script must print under any locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(sys.argv[1:])(prog_name="legoflow-curator")
     except (UsageError, Halt, OSError) as error:

@@ -23,6 +23,7 @@ _REWRITES = (
     (r"(?i)\b(this|the) (PR|MR|pull request|commit|patch)\b", "the change"),
     (r"(?<![\w`.])@[\w-]+(?![\w(./])", ""),
     (r"(?<=\s)(\(\s*[,;]?\s*\)|\[\s*\])|^\(\s*\)", ""),
+    (r"(?im)\b(refs?|closes|fixes|see)\b:?[ \t]*$", ""),
     (r"[ \t]+([.,])(?=\s|$)", r"\1"),
 )
 _CHORE = re.compile(

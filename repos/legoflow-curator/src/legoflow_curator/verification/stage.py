@@ -14,6 +14,7 @@ from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench
 from legoflow_curator.verification.cheats import check_cheats
 from legoflow_curator.verification.gates import EXPECTED_REWARDS, pass_gates
+from legoflow_curator.verification.leaks import check_leaks
 from legoflow_curator.verification.probe import Probe, Selection
 from legoflow_curator.verification.trials import Trials
 from legoflow_curator.workspace import Workspace
@@ -37,6 +38,8 @@ class Verifier:
     ) -> None:
         """Raises `Halt` at the first gate that fails. Only a task that passes them all gets evidence.json."""
         attempt = self.attempt
+        with attempt.clock.counting("leak_scan"):
+            leak_check = check_leaks(self.engine, change, probe.environment)
         trials = Trials(attempt.folder / "trials", self.engine.labels, self.environment)
         selection = pass_gates(task, selection, trials, attempt.clock, attempt.log.append)
         environment = probe.environment
@@ -49,6 +52,7 @@ class Verifier:
         checks: dict[str, Any] = {
             **EXPECTED_REWARDS,
             "stability": {"runs_each_side": len(probe.after) + 1},
+            "leak_scan": leak_check,
             "cheats": cheats_check,
             "instruction": instruction_check(description),
         }

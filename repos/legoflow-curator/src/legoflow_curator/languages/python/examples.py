@@ -9,7 +9,9 @@ from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.base import Definition
 from legoflow_curator.languages.python.syntax import Function, parse
 
-_MOST_LINES = 32
+_MOST_LINES = 40
+_LONGEST_HELPER = 500
+_ENUM_MEMBER = re.compile(r"<(\w+\.\w+): [^<>]*>")
 _COMPARISONS = {
     "assertEqual": "{} == {}",
     "assertListEqual": "{} == {}",
@@ -36,13 +38,13 @@ def example(text: str, test: Definition, result: Result) -> str:
     if function is None:
         return ""
     body = [node for node in function.body if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))]
-    values = [f"{name} = {value}" for name, value in result.values.items()]
+    values = [f"{name} = {_ENUM_MEMBER.sub(r'\1', value)}" for name, value in result.values.items()]
     if any(re.search(r"<[\w. ]+( at 0x\w+)?>|<lambda>|<locals>", value) and not _is_code(value) for value in values):
         return ""
     # All of it where that is short, since later statements hold expectations too; else as far as it got.
     for statements in (body, [node for node in body if node.lineno <= result.line]):
         plain = [_Plain().visit(copy.deepcopy(node)) for node in statements]
-        context = _context(module, plain, set(result.values))
+        context = _context(module, [*parse("\n".join(values)).body, *plain], set(result.values))
         lines = "\n".join([*map(ast.unparse, context), *values, *map(ast.unparse, plain)]).splitlines()
         if plain and len(lines) <= _MOST_LINES and max(map(len, lines)) <= 400:
             return "\n".join(lines)
@@ -54,12 +56,28 @@ def _is_code(text: str) -> bool:
 
 
 def _context(module: ast.Module, statements: list[ast.stmt], known: set[str]) -> list[ast.stmt]:
-    """The module's short assignments that the statements read."""
+    """The module's short values, helpers and classes that the statements read."""
     names = [node for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)]
     free = {node.id for node in names} - {node.id for node in names if isinstance(node.ctx, ast.Store)}
     free -= known | set(dir(builtins))
-    assignments = (node for node in module.body if isinstance(node, ast.Assign))
-    return [node for node in assignments if ast.unparse(node.targets[0]) in free and len(ast.unparse(node)) < 200]
+    found = [_as_value(node) for node in module.body if _bound_name(node) in free]
+    return [node for node in found if len(ast.unparse(node)) < _LONGEST_HELPER]
+
+
+def _as_value(node: ast.stmt) -> ast.stmt:
+    """A fixture is used as a value, so it is shown as the statements that make that value."""
+    if not isinstance(node, Function) or "fixture" not in "".join(map(ast.unparse, node.decorator_list)):
+        return node
+    text = "\n".join(
+        ast.unparse(line) for line in node.body if not isinstance(getattr(line, "value", None), ast.Constant)
+    )
+    return ast.Expr(ast.Name(re.sub(r"(?m)^(return|yield) ", f"{node.name} = ", text)))
+
+
+def _bound_name(node: ast.stmt) -> str:
+    if isinstance(node, ast.Assign):
+        return ast.unparse(node.targets[0])
+    return node.name if isinstance(node, Function | ast.ClassDef) else ""
 
 
 class _Plain(ast.NodeTransformer):

@@ -1,0 +1,180 @@
+"""Looks for a fix, or for hidden tests, in files and archives. Standard library only: it also runs in containers.
+
+There, `index` lists all files, and `scan REQUEST` searches some of them and all that the source layers brought.
+"""
+
+import bz2
+import gzip
+import hashlib
+import io
+import json
+import lzma
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_FILE = 128 * 2**20
+_DEEPEST = 3
+_ARCHIVE = re.compile(r".*\.(zip|jar|whl|egg|war|crate|tar|tgz|gz|bz2|xz)$")
+_COMPRESSED = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_NOT_IMAGE = ("/proc", "/sys", "/dev")
+_UNREADABLE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+_TELLING = 60
+"""Characters of new lines that do not turn up in an unrelated file by chance."""
+
+
+@dataclass(frozen=True)
+class Secret:
+    """One file that the solver must not find."""
+
+    path: str
+    sha256: str
+    """Empty where the same bytes are in the buggy tree, or are too few to tell anything."""
+    blob: str
+    lines: list[str]
+    """Added lines that stand nowhere in the buggy tree."""
+    names: list[str]
+    """Added words that stand nowhere in it. They survive compilation."""
+
+
+def identity(path: str) -> tuple[str, str]:
+    """The folder and stem that a file shares with its installed, archived or compiled copies."""
+    *folders, name = re.split(r"[/!]", path.replace("/__pycache__", ""))
+    return folders[-1] if folders else "", re.split(r"[.$]", name)[0]
+
+
+def is_twin(path: str, secret_path: str) -> bool:
+    (folder, stem), (own_folder, own_stem) = identity(path), identity(secret_path)
+    return bool(stem) and stem == own_stem and (folder == own_folder or own_folder in ("", "src", "lib", "include"))
+
+
+def members(path: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
+    """The file itself, and all that is packed in it, as `archive!member`."""
+    yield path, data
+    try:
+        for name, content in _unpack(data) if depth < _DEEPEST else ():
+            yield from members(f"{path}!{name}" if name else path, content, depth + 1)
+    except _UNREADABLE:
+        return
+
+
+def _unpack(data: bytes) -> Iterator[tuple[str, bytes]]:
+    if data[:2] in _COMPRESSED:
+        with _COMPRESSED[data[:2]](io.BytesIO(data)) as stream:
+            yield "", stream.read(MAX_FILE)
+    elif data[:4] == b"PK\x03\x04":
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            yield from ((i.filename, archive.read(i)) for i in archive.infolist() if 0 < i.file_size <= MAX_FILE)
+    elif data[257:262] == b"ustar":
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
+            yield from ((m.name, file.read()) for m in tar if m.isfile() and (file := tar.extractfile(m)))
+
+
+def examine(path: str, data: bytes, secrets: list[Secret]) -> Iterator[str]:
+    for name, content in members(path, data):
+        digest = hashlib.sha256(content).hexdigest()
+        for secret in secrets:
+            if digest == secret.sha256:
+                yield f"{name} is a copy of {secret.path} as it is after the change."
+            elif _holds_lines(name, content, secret):
+                yield f"{name} holds lines that the change adds to {secret.path}."
+            elif _is_compiled_copy(name, content, secret):
+                yield f"{name} is a compiled copy of {secret.path} that was not built from the buggy tree."
+
+
+def _holds_lines(name: str, content: bytes, secret: Secret) -> bool:
+    twin = is_twin(name, secret.path) or name.endswith((".patch", ".diff"))
+    # Any large share of the lines includes one of the first few, and most files have none of those.
+    if not any(line.encode() in content for line in secret.lines[:8]):
+        return False
+    found = [line for line in secret.lines if line.encode() in content]
+    return 2 * len(found) > len(secret.lines) and (twin or sum(map(len, found)) >= _TELLING)
+
+
+def _is_compiled_copy(name: str, content: bytes, secret: Secret) -> bool:
+    if not name.endswith((".pyc", ".class", ".o")) or not is_twin(name, secret.path):
+        return False
+    # A released class shows nothing of which fixes it has, so any that was packed outside the project counts.
+    package = name.rpartition("!")[2].removesuffix(".class").partition("$")[0]
+    if (
+        "!" in name
+        and "/" in package
+        and f"/{secret.path}".endswith(f"/{package}.java")
+        and not name.startswith("/app/")
+    ):
+        return not name.startswith("/opt/curator/pristine/")
+    return bool(secret.names) and all(word.encode() in content for word in secret.names)
+
+
+def examine_history(git_dir: str, secrets: list[Secret]) -> Iterator[str]:
+    wanted = {secret.blob: secret.path for secret in secrets if secret.sha256}
+    command = ["git", "-c", "safe.directory=*", f"--git-dir={git_dir}", "cat-file", "--batch-check"]
+    done = subprocess.run(command, input="\n".join(wanted), capture_output=True, text=True, check=False)
+    for blob in re.findall(r"(?m)^(\w+) blob", done.stdout):
+        yield f"The git history in {git_dir} holds {wanted[blob]} as it is after the change."
+
+
+def _walk(folder: str) -> Iterator[os.DirEntry[str]]:
+    for entry in os.scandir(folder):
+        if entry.is_file(follow_symlinks=False):
+            yield entry
+        elif entry.is_dir(follow_symlinks=False) and entry.path not in _NOT_IMAGE:
+            yield from _walk(entry.path)
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as stream:
+        return stream.read(MAX_FILE)
+
+
+def _index() -> Iterator[str]:
+    for entry in _walk("/"):
+        yield entry.path
+        if _ARCHIVE.match(entry.name):
+            try:
+                yield from (f"{entry.path}!{name}" for name in _names(entry.path))
+            except _UNREADABLE:
+                continue
+
+
+def _names(path: str) -> list[str]:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return archive.namelist()
+    with tarfile.open(path) as tar:
+        return tar.getnames()
+
+
+def _scan(request_path: str) -> Iterator[str]:
+    request = json.loads(Path(request_path).read_text())
+    os.unlink(request_path)
+    secrets = [Secret(**secret) for secret in request["secrets"]]
+    # Layers are made one after another, and no build step can set a file's ctime.
+    since = os.stat(request["first_private_file"]).st_ctime - 0.5
+    private = {entry.stat().st_ino: entry.path for entry in _walk("/") if entry.stat().st_ctime >= since}
+    for path in sorted({*request["suspects"], *private.values()}):
+        if os.path.basename(path) == "HEAD" and os.path.isdir(f"{os.path.dirname(path)}/objects"):
+            yield from examine_history(os.path.dirname(path), secrets)
+        if os.path.isfile(path):
+            yield from examine(path, _read(path), secrets)
+
+
+if __name__ == "__main__":
+    answer = list(_index() if sys.argv[1] == "index" else _scan(sys.argv[2]))
+    Path("/tmp/answer.json.gz").write_bytes(gzip.compress(json.dumps(answer).encode(), 1))

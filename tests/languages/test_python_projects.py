@@ -1,0 +1,75 @@
+"""Each packaging tool, for real. flit is covered by the tests of the pipeline."""
+
+import pytest
+
+from tests.support.history import History
+from tests.support.shapes import BUGGY, FIXED
+from tests.support.tasks import farm
+
+pytestmark = pytest.mark.docker
+
+UNITTEST = "import unittest\nfrom shapes import area\n\nclass AreaTest(unittest.TestCase):\n    def test_area(self):\n"
+UNITTEST += "        for side in (3, 4):\n            with self.subTest(side):\n                self.assertEqual(area(2, side), 2 * side)\n"
+EXTENSION = """#include <Python.h>
+static PyObject *area(PyObject *self, PyObject *args) {
+    long a, b;
+    return PyArg_ParseTuple(args, "ll", &a, &b) ? PyLong_FromLong(a + b) : NULL;
+}
+static PyMethodDef methods[] = {{"area", area, METH_VARARGS, NULL}, {NULL}};
+static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "_fast", NULL, -1, methods};
+PyMODINIT_FUNC PyInit__fast(void) { return PyModule_Create(&module); }
+"""
+
+
+def backend(requires, name):
+    return f"[build-system]\nrequires = {requires!r}\nbuild-backend = {name!r}\n"
+
+
+# Packages of one repository, so that they also show that the part which a pull request touches is the one built.
+PROJECTS = {
+    "hatch": {
+        "pyproject.toml": backend(["hatchling", "hatch-vcs"], "hatchling.build")
+        + "[project]\nname = 'shapes'\ndynamic = ['version']\n[tool.hatch.version]\nsource = 'vcs'\nraw-options = {root = '..'}\n",
+    },
+    "poetry": {
+        "pyproject.toml": backend(["poetry-core"], "poetry.core.masonry.api")
+        + "[tool.poetry]\nname = 'shapes'\nversion = '1'\ndescription = ''\nauthors = []\n[tool.poetry.dependencies]\npython = '^3.9'\nidna = '^3'\n",
+    },
+    "pdm": {"pyproject.toml": backend(["pdm-backend"], "pdm.backend") + "[project]\nname = 'shapes'\nversion = '1'\n"},
+    "extension": {
+        "setup.py": "from setuptools import *\nsetup(name='shapes', packages=['shapes'], ext_modules=[Extension('shapes._fast', ['fast.c'])])\n",
+        "shapes/__init__.py": "from shapes._fast import area\n",
+        "fast.c": EXTENSION,
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("projects")
+    files = {
+        f"{name}/{path}": text
+        for name, own in PROJECTS.items()
+        for path, text in ({"shapes/__init__.py": BUGGY} | own).items()
+    }
+    history = History(folder / "many", files)
+    for number, name in enumerate(PROJECTS, 1):
+        fix = {"fast.c": EXTENSION.replace("a + b", "a * b")} if name == "extension" else {"shapes/__init__.py": FIXED}
+        changed = fix | {"tests/test_area.py": UNITTEST}
+        history.squash(
+            number, "Fix the area of a rectangle", {f"{name}/{path}": text for path, text in changed.items()}
+        )
+    return dict(zip(PROJECTS, (made for _, made in sorted(farm(folder / "workspace", history).items())), strict=True))
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_the_detected_recipe_makes_a_verified_task(made, name):
+    assert made[name].expected["fail_to_pass"] == ["tests/test_area.py::AreaTest::test_area"]
+    assert made[name].outcome["status"] == "verified"
+    assert "--- Recipe 2" not in made[name].log
+
+
+def test_dependencies_are_those_of_the_merge_date(made):
+    pins = (made["poetry"].task.environment / "deps/requirements.txt").read_text().split()
+    # The releases that were the newest on 3 June 2024.
+    assert {"idna==3.7", "pytest==8.2.1"} <= set(pins)

@@ -1,0 +1,34 @@
+"""A tiny Python project, for tests of the whole pipeline."""
+
+from tests.support.history import History
+
+PYPROJECT = """\
+[build-system]
+requires = ["flit_core"]
+build-backend = "flit_core.buildapi"
+
+[project]
+name = "shapes"
+version = "1.0"
+description = "Areas of shapes."
+requires-python = ">=3.9"
+classifiers = ["Programming Language :: Python :: 3.12"]
+"""
+BUGGY = "def area(width, height):\n    return width + height\n\n\ndef perimeter(width, height):\n    return 2 * (width + height)\n"
+FIXED = BUGGY.replace("return width + height", "return width * height")
+OLD_TEST = "import shapes\n\n\ndef test_perimeter():\n    assert shapes.perimeter(2, 3) == 10\n"
+NEW_TEST = OLD_TEST + "\n\ndef test_area():\n    assert shapes.area(2, 3) == 6\n"
+SOURCE, TESTS = "src/shapes/__init__.py", "tests/test_shapes.py"
+FILES = {"pyproject.toml": PYPROJECT, SOURCE: BUGGY, TESTS: OLD_TEST}
+FIX = {SOURCE: FIXED, TESTS: NEW_TEST}
+
+
+def shapes(folder, **extra):
+    return History(folder / "shapes", FILES | extra)
+
+
+def fixed_shapes(folder):
+    """With the bug fixed by pull request 1."""
+    history = shapes(folder)
+    history.squash(1, "Fix the area of a rectangle", FIX)
+    return history

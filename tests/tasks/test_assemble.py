@@ -1,0 +1,39 @@
+import pytest
+
+from legoflow_curator.grader.report import Report
+from legoflow_curator.outcome import Halt
+from legoflow_curator.tasks.assemble import Allowance, check_complete
+from legoflow_curator.tasks.layout import TaskDir
+
+COMPLETE = {
+    "environment/Dockerfile": "FROM scratch",
+    "tests/test.sh": "#!/bin/bash\nrun-tests",
+    "solution/fix.patch": "diff",
+    "instruction.md": "Templates such as {{ name }} are fine here.",
+}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    return TaskDir(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("solution/fix.patch", ""), ("environment/Dockerfile", "FROM {{ image }}"), ("tests/test.sh", "#!/bin/bash\n")],
+)
+def test_the_completion_gate_names_what_is_unfinished(tmp_path, name, text):
+    check_complete(write(tmp_path, COMPLETE))
+    with pytest.raises(Halt, match=name):
+        check_complete(write(tmp_path, {name: text}))
+
+
+def test_a_task_is_allowed_more_than_its_runs_took():
+    light = Allowance.measured([Report({}, [], seconds=2, cpu_seconds=2, peak_mb=80)], 1, 5)
+    heavy = Allowance.measured([Report({}, [], seconds=100, cpu_seconds=190, peak_mb=1500)], 200, 60)
+    assert (light.resources.cpus, light.resources.memory_mb, light.test_seconds) == (1, 2048, 120)
+    assert heavy.resources.cpus == 2
+    assert heavy.resources.memory_mb > 2 * 1500
+    assert heavy.test_seconds > 2 * (100 + 200)

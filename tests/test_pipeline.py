@@ -1,0 +1,167 @@
+"""The main job, from a git history to tasks that stock Harbor runs."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import clean_env, curator, curator_json
+from tests.support.shapes import FIX, FIXED, NEW_TEST, SOURCE, TESTS, shapes
+from tests.support.tasks import CHEAT_KINDS, farm
+
+pytestmark = pytest.mark.docker
+
+VOLUME = '''
+
+def volume(width, height, depth):
+    """The volume of a box."""
+    if depth < 0:
+        raise ValueError(f"depth must not be negative, got {depth}")
+    return area(width, height) * depth
+'''
+VOLUME_TEST = """import pytest
+from shapes import volume
+
+
+@pytest.mark.parametrize("depth", [1, 4], ids=["a b", "c"])
+def test_volume(depth):
+    assert volume(2, 3, depth) == 6 * depth
+
+
+def test_negative():
+    with pytest.raises(ValueError, match="must not be negative"):
+        volume(1, 1, -1)
+"""
+OPAQUE_TEST = (
+    "import shapes\n\n\ndef test_unit():\n" + "    size = 1\n" * 40 + "    assert shapes.perimeter(0, 1) == 0\n"
+)
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    history = shapes(tmp_path_factory.mktemp("origin"))
+    history.squash(1, "Fix the area of a rectangle", FIX)
+    history.merge(2, "Add the volume of a box", {SOURCE: FIXED + VOLUME, "tests/test_volume.py": VOLUME_TEST})
+    history.squash(3, "Describe the project", {"README.md": "Shapes."})
+    tidied = (FIXED + VOLUME).replace("2 * (width + height)", "2 * width + 2 * height")
+    history.squash(
+        4,
+        "Tidy the perimeter",
+        {SOURCE: tidied, TESTS: NEW_TEST + "\n\ndef test_more():\n    assert shapes.area(1, 1)\n"},
+    )
+    history.squash(
+        5,
+        "Tweak",
+        {SOURCE: tidied.replace("2 * height", "2 * height * bool(width)"), "tests/test_unit.py": OPAQUE_TEST},
+    )
+    return history
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    # Stock Harbor cannot close a network without pulling images.
+    (folder / "config.yaml").write_text("runtime_info: {input: {validation: {solver_network: open}}}")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def made(workspace, history):
+    return farm(workspace, history)
+
+
+def harbor(folder, *args):
+    env = clean_env(folder / "home")
+    command = [Path(sys.executable).with_name("harbor"), *map(str, args)]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+
+
+def test_every_pull_request_has_an_answer_and_only_verified_ones_are_listed(made, workspace):
+    assert {number: (one.outcome["status"], one.outcome["reason"]) for number, one in made.items()} == {
+        1: ("verified", None),
+        2: ("verified", None),
+        3: ("skipped", "docs-only"),
+        4: ("rejected", "no-fail-to-pass"),
+        5: ("needs-instruction", "thin-instruction"),
+    }
+    folder = workspace / "artifacts/swe_tasks/py-cc"
+    assert (folder / "verifiable_tasks.txt").read_text() == "local__shapes-1\nlocal__shapes-2\n"
+    assert made[5].task.toml.exists()
+    assert not (folder.parent / ".staging").exists()
+
+
+def test_graded_tests_are_named_and_include_those_nearby(made):
+    assert made[2].expected == {
+        "fail_to_pass": [f"tests/test_volume.py::test_{name}" for name in ("negative", "volume[a b]", "volume[c]")],
+        "pass_to_pass": [f"{TESTS}::test_area", f"{TESTS}::test_perimeter"],
+    }
+
+
+def test_the_instruction_shows_expected_against_actual(made):
+    instruction = made[1].task.instruction.read_text()
+    assert "assert shapes.area(2, 3) == 6" in instruction
+    assert "assert 5 == 6" in instruction
+
+
+def test_a_features_instruction_states_its_new_name_and_message(made):
+    instruction = made[2].task.instruction.read_text()
+    assert "def volume(width, height, depth)" in instruction
+    assert "must not be negative" in instruction
+    assert "test_" not in instruction
+    assert made[2].task.read_toml()["metadata"]["category"] == "feature"
+
+
+def test_a_task_records_its_checks_and_nothing_of_this_machine(made, workspace, history):
+    assert set(made[1].evidence["checks"]["cheats"]["scored_zero"]) == CHEAT_KINDS
+    assert made[1].evidence["checks"]["cheats"] == made[2].evidence["checks"]["cheats"]
+    assert made[1].evidence["checks"]["stability"] == {"runs_each_side": 3}
+    everything = b"".join(path.read_bytes() for path in made[1].task.root.rglob("*") if path.is_file())
+    for stranger in (str(workspace), str(history.path), "https://", "BEGIN CERTIFICATE"):
+        assert stranger.encode() not in everything
+
+
+@pytest.mark.parametrize(("agent", "reward"), [("nop", 0), ("oracle", 1)])
+def test_stock_harbor_gives_the_same_rewards(made, tmp_path, agent, reward):
+    done = harbor(tmp_path, "run", "-p", made[2].task.root, "-a", agent, "-o", "jobs")
+    rewards = [float(path.read_text()) for path in tmp_path.glob("jobs/*/*/verifier/reward.txt")]
+    assert rewards == [reward], done.stdout + done.stderr
+
+
+def test_harbor_lint_finds_nothing(made, tmp_path):
+    done = harbor(tmp_path, "lint", made[2].task.root, "--json")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert json.loads(done.stdout) == []
+
+
+def test_a_rerun_skips_what_is_done(made, workspace, history):
+    again = farm(workspace, history)
+    assert {number: one.outcome for number, one in again.items()} == {
+        number: one.outcome for number, one in made.items()
+    }
+
+
+def test_the_cap_counts_earlier_runs_and_is_never_exceeded(made, history, tmp_path):
+    shelf = tmp_path / "out"
+    shutil.copytree(made[1].task.root, shelf / made[1].task.id)
+    (shelf / "verifiable_tasks.txt").write_text("local__shapes-1\n")
+    done = curator(tmp_path, "farm", history.path, "--output", shelf, "--max-pr", 1)
+    assert "cap of 1" in done.stdout
+    assert sorted(path.name for path in shelf.glob("local*")) == ["local__shapes-1"]
+
+
+def test_validate_passes_a_changed_task_again_only_if_it_is_still_sound(made, tmp_path):
+    folder = tmp_path / "artifacts/swe_tasks/py-cc"
+    for number in (1, 2):
+        shutil.copytree(made[number].task.root, folder / made[number].task.id)
+    shutil.copy(made[1].task.root.parent / "verifiable_tasks.txt", folder)
+    (folder / "local__shapes-1/instruction.md").write_text("The area of a rectangle is wrong.")
+    (folder / "local__shapes-2/solution/solve.sh").write_text("#!/bin/bash\ntrue\n")
+    curator(tmp_path, "publish", expect=1)
+    assert not list(tmp_path.glob("artifacts/merged_swe_tasks/local*"))
+    answer = curator_json(tmp_path, "validate", folder, expect=1)
+    assert [(task["passed"], task["rewards"]["oracle"]) for task in answer["tasks"]] == [(True, 1), (False, 0)]
+    curator(tmp_path, "publish", expect=1)
+    assert [path.name for path in tmp_path.glob("artifacts/merged_swe_tasks/local*")] == ["local__shapes-1"]
