@@ -25,7 +25,7 @@ set_up_python dev
 need npm npm
 if ! $quick; then
   set_up_docker
-  need chromium chromium
+  have chromium-browser || have google-chrome || need chromium chromium
 fi
 
 export PATH=$ENV_DIR/bin:$PATH HARBOR_TELEMETRY=off RAY_USAGE_STATS_ENABLED=0 LITELLM_LOCAL_MODEL_COST_MAP=True
