@@ -1,7 +1,7 @@
 """One pull request, from its id to a task that has passed every gate."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,6 +42,8 @@ class Pipeline:
     sources: Sources
     models: "Models | None"
     network: SolverNetwork
+    slot: Callable[[], AbstractContextManager[None]]
+    """Waits until the machine has room for one more pull request's containers."""
 
     def process(self, ref: PullRef, folder: Path, on_stage: Callable[[str], None]) -> Finished:
         """Work in `folder`, and leave the task there. Whatever happens, the pull request gets an answer."""
@@ -63,6 +65,8 @@ class Pipeline:
         change = cleanup.enter_context(triage(pr, clone, self.options.limits))
         self._settle_language(attempt, change)
 
+        with clock.waiting():
+            cleanup.enter_context(self.slot())
         locator = Locator(change)
         probe = self._probe(attempt, locator, cleanup)
         fairness = Fairness(locator, probe)

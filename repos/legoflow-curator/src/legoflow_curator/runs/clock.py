@@ -31,6 +31,15 @@ class Clock:
         self.current = stage
         self._on_stage(stage)
 
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Time spent in a queue is not this pull request's own."""
+        self._on_stage("waiting")
+        started = time.monotonic()
+        yield
+        self._started += time.monotonic() - started
+        self._entered += time.monotonic() - started
+
     def count(self, part: str, seconds: float) -> None:
         """Note time that lies within the stages, such as that spent in `tests` or `installs`."""
         self._seconds[part] += seconds

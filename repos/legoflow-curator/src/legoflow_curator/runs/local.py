@@ -2,32 +2,19 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
 from legoflow_curator.pipeline import Pipeline
-from legoflow_curator.runs.attempt import Finished
 from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.slots import machine_limit, machine_slot
 from legoflow_curator.sandbox.base_image import built_without_registry, ensure_base_image
 from legoflow_curator.sandbox.engine import Engine, docker_errors
-from legoflow_curator.sources.model import PullRef
 from legoflow_curator.sources.resolver import Sources
 from legoflow_curator.workspace import Workspace
 
 if TYPE_CHECKING:
     from legoflow_curator.llm.models import Models
-
-
-@dataclass(frozen=True)
-class LocalExecutor:
-    pipeline: Pipeline
-    stop: threading.Event
-
-    def process(self, ref: PullRef, folder: Path, on_stage: Callable[[str], None]) -> Finished:
-        with machine_slot(machine_limit(self.pipeline.workspace.settings.machine.max_concurrent), self.stop):
-            return self.pipeline.process(ref, folder, on_stage)
 
 
 def make_pipeline(
@@ -36,6 +23,7 @@ def make_pipeline(
     sources: Sources,
     models: "Models | None",
     labels: Mapping[str, str],
+    stop: threading.Event,
     say: Callable[[str], None],
 ) -> Pipeline:
     """Raises `Halt` at once where there is no engine or no base image."""
@@ -45,4 +33,5 @@ def make_pipeline(
         # Stock Harbor pulls two images to close a network, so such a machine could not run a closed task.
         cannot_close = built_without_registry(engine.client, settings.machine.base_image)
     network = settings.validation.solver_network or ("open" if cannot_close else "closed")
-    return Pipeline(workspace, options, engine, sources, models, network)
+    slot = partial(machine_slot, machine_limit(settings.machine.max_concurrent), stop)
+    return Pipeline(workspace, options, engine, sources, models, network, slot)

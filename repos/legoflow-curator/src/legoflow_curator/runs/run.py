@@ -73,7 +73,7 @@ def run(
 def _work(shelf: Shelf, todo: list[PullRef], sources: Sources, observer: Observer, started: float) -> Summary:
     # Imported here, so that a rerun with nothing to do needs neither Docker nor the time that these take.
     from legoflow_curator.runs.leftovers import clear_leftovers, end_containers
-    from legoflow_curator.runs.local import LocalExecutor, make_pipeline
+    from legoflow_curator.runs.local import make_pipeline
     from legoflow_curator.runs.scheduler import Scheduler
     from legoflow_curator.runs.worker import Worker
     from legoflow_curator.sandbox.engine import RUN_LABEL, WORKSPACE_LABEL
@@ -87,7 +87,7 @@ def _work(shelf: Shelf, todo: list[PullRef], sources: Sources, observer: Observe
             from legoflow_curator.llm.models import open_models
 
             models = stack.enter_context(open_models(workspace))
-        executor = LocalExecutor(make_pipeline(workspace, shelf.options, sources, models, labels, observer.say), stop)
+        executor = make_pipeline(workspace, shelf.options, sources, models, labels, stop, observer.say)
         worker = Worker(shelf, executor, models, load_exclusions(workspace), stop, observer.stage, started)
         scheduler = Scheduler(worker, observer.finish, lambda: write_index(workspace, ledger))
         try:

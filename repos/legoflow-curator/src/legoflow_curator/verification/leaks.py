@@ -72,7 +72,7 @@ def _found_in(tree: Tree, texts: set[str]) -> set[str]:
 
 
 def _scan_inputs(folder: Path, secrets: list[Secret]) -> Iterator[str]:
-    """The frozen dependencies were made beside the merged tree, and they are a layer even if a later one removes them."""
+    """These files were made beside the merged tree, and they stay in a layer even if a later one removes them."""
     for path in sorted(folder.rglob("*")):
         if path.is_file() and not path.is_symlink():
             yield from scanner.examine(str(paths.DEPS / path.relative_to(folder)), path.read_bytes(), secrets)

@@ -112,13 +112,9 @@ def _is_compiled_copy(name: str, content: bytes, secret: Secret) -> bool:
         return False
     # A released class shows nothing of which fixes it has, so any that was packed outside the project counts.
     package = name.rpartition("!")[2].removesuffix(".class").partition("$")[0]
-    if (
-        "!" in name
-        and "/" in package
-        and f"/{secret.path}".endswith(f"/{package}.java")
-        and not name.startswith("/app/")
-    ):
-        return not name.startswith("/opt/curator/pristine/")
+    is_packed = "!" in name and "/" in package and f"/{secret.path}".endswith(f"/{package}.java")
+    if is_packed and not name.startswith(("/app/", "/opt/curator/pristine/")):
+        return True
     return bool(secret.names) and all(word.encode() in content for word in secret.names)
 
 

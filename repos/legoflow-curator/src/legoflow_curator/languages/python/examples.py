@@ -68,9 +68,7 @@ def _as_value(node: ast.stmt) -> ast.stmt:
     """A fixture is used as a value, so it is shown as the statements that make that value."""
     if not isinstance(node, Function) or "fixture" not in "".join(map(ast.unparse, node.decorator_list)):
         return node
-    text = "\n".join(
-        ast.unparse(line) for line in node.body if not isinstance(getattr(line, "value", None), ast.Constant)
-    )
+    text = "\n".join(map(ast.unparse, node.body[bool(ast.get_docstring(node)) :]))
     return ast.Expr(ast.Name(re.sub(r"(?m)^(return|yield) ", f"{node.name} = ", text)))
 
 
@@ -98,5 +96,5 @@ class _Plain(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if ast.unparse(node.value) in ("self", "pytest") and node.attr.lower().endswith(("raises", "warns", "approx")):
-            return ast.Name(node.attr.removeprefix("assert").lower())
+            return ast.Name(node.attr.removeprefix("assert").lower(), ast.Load())
         return self.generic_visit(node)

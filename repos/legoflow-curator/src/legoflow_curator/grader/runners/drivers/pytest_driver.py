@@ -40,6 +40,10 @@ class Reporter:
         signal.signal(signal.SIGALRM, _interrupt)
         signal.setitimer(signal.ITIMER_REAL, self.seconds_per_test)
 
+    def pytest_runtest_setup(self, item: Any) -> None:
+        parameters = getattr(getattr(item, "callspec", None), "params", {})
+        self.tests.get(item.nodeid, {})["values"] = {key: _describe(value) for key, value in parameters.items()}
+
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         test = self.tests.get(node.nodeid)
         if test is None or "line" in test or call.excinfo is None:
@@ -47,8 +51,6 @@ class Reporter:
         name = getattr(node, "originalname", None) or node.name
         test["message"] = call.excinfo.exconly()
         test["line"] = next((entry.lineno + 1 for entry in call.excinfo.traceback if entry.name == name), 0)
-        parameters = getattr(getattr(node, "callspec", None), "params", {})
-        test["values"] = {key: _describe(value) for key, value in parameters.items()}
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = self.tests.get(report.nodeid)
