@@ -67,6 +67,7 @@ def make_task(folder: Path, number: int, shared: list[Path]) -> TaskDir:
         "format_version": 1,
         "difficulty_score": difficulty.score,
         "difficulty_label": difficulty.label,
+        "difficulty_dimensions": difficulty.dimensions,
         "category": rng.choice(["bugfix", "feature"]),
         "instruction_source": "extracted",
         "language": language,
@@ -94,7 +95,7 @@ def make_task(folder: Path, number: int, shared: list[Path]) -> TaskDir:
         target = task.tests / source.relative_to(shared[0].parent)
         target.parent.mkdir(parents=True, exist_ok=True)
         os.link(source, target)
-    write_evidence(task, {"nop": {"reward": 0}, "oracle": {"reward": 1}}, {})
+    write_evidence(task, {"nop": 0, "oracle": 1}, {})
     return task
 
 

@@ -14,6 +14,7 @@ from legoflow_curator.dataset.publish import publish_tasks
 from legoflow_curator.outcome import Status
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.records import Outcome, Usage
+from legoflow_curator.tasks.metadata import write_score
 from legoflow_curator.workspace import Workspace
 from tests.support.datasets import make_task, patch, write_jsonl
 
@@ -31,7 +32,8 @@ def sites(tmp_path_factory):
     workspace = Workspace(root)
     for number in range(1, 31):
         make_task(workspace.merged, "acme/widgets", number)
-    make_task(workspace.merged, "acme/gears", 1, language="go", instruction="# Gears slip\n", test_strength=0.0)
+    gears = make_task(workspace.merged, "acme/gears", 1, language="go", instruction="# Gears slip\n", test_strength=0.0)
+    write_score(gears)
     make_task(workspace.merged, "acme/gears", 2, language="go", difficulty_score=8.0, difficulty_label="hard")
     instruction = f"# {MARKUP}\n\n{MARKUP} ![a](a.png) __init__\n"
     make_task(workspace.merged, "odd/text", 1, instruction=instruction, tags=["python", "cli", MARKUP, "__proto__"])
@@ -148,6 +150,7 @@ def test_a_missing_value_is_not_zero(visit, sites):
     expect(page.locator("#facet-strength .empty")).to_be_visible()
     page.get_by_role("link", name="Theirs").click()
     expect(fact(page, "Test strength")).to_have_text("Not recorded")
+    expect(page.locator(".dimension")).to_have_count(5)
     expect(page.locator(".diff .added").last).to_have_text(f"+{MARKUP}")
 
 

@@ -49,6 +49,7 @@ def test_a_task_with_no_metadata_table_gets_one(task):
 def test_scoring_is_no_change_and_adds_no_older_table(task):
     difficulty = write_score(task)
     assert task.read_toml()["metadata"]["difficulty_score"] == difficulty.score == 1.6
+    assert read_metadata(task).dimensions == tuple(difficulty.dimensions.values())
     assert "scoring" not in task.read_toml()
     assert not changed_since_verified(task)
 

@@ -1,6 +1,5 @@
 """Finds patches that make the same change, wherever the files lie and however the lines are wrapped."""
 
-import heapq
 import posixpath
 import re
 import zlib
@@ -8,7 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse, islice
 
 from legoflow_curator.tasks.difficulty import read_changes
 
@@ -27,7 +26,7 @@ _SAMPLE, _COMMON = 3000, 12
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
     shingles: "array[int]"
-    """Each run of three tokens in the added code and in the removed code, hashed."""
+    """Each run of three tokens in the added code and in the removed code, hashed and sorted."""
     files: frozenset[str]
 
 
@@ -54,7 +53,7 @@ def fingerprint(patch: str) -> Fingerprint:
             # Tuples of numbers hash alike in every process, unlike strings.
             tokens = [sign, *map(zlib.crc32, _TOKEN.findall(text)), sign]
             shingles.update(map(hash, zip(tokens, tokens[1:], tokens[2:], [sign] * len(tokens), strict=False)))
-    return Fingerprint(array("q", shingles), frozenset(path for section in code for path in section.files))
+    return Fingerprint(array("q", sorted(shingles)), frozenset(path for section in code for path in section.files))
 
 
 def _sections(patch: str) -> list[str]:
@@ -78,10 +77,10 @@ class Index:
         self._needed: dict[int, int] = {}
 
     def add(self, position: int) -> None:
-        shingles = set(self.prints[position].shingles)
-        sketch = heapq.nsmallest(_SKETCH, shingles - self._common)
-        sketch += heapq.nsmallest(_SKETCH - len(sketch), shingles & self._common)
-        self._needed[position] = max(1, len(sketch) // 4)
+        shingles = self.prints[position].shingles
+        sketch = list(islice(filterfalse(self._common.__contains__, shingles), _SKETCH))
+        sketch += islice(filter(self._common.__contains__, shingles), _SKETCH - len(sketch))
+        self._needed[position] = len(sketch) if len(shingles) < _TINY else _SKETCH // 4
         for shingle in sketch:
             self._filed[shingle].append(position)
 

@@ -10,7 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from legoflow_curator.files import write_atomic
 from legoflow_curator.languages.names import find_language
-from legoflow_curator.tasks.difficulty import Difficulty, label_of, score_task
+from legoflow_curator.tasks.difficulty import DIMENSIONS, Difficulty, label_of, score_task
 from legoflow_curator.tasks.layout import BrokenTask, TaskDir
 
 AREAS = ("backend", "frontend", "fullstack", "cli", "library", "framework")
@@ -37,6 +37,8 @@ class Metadata:
     merged_at: str | None = None
     license: str | None = None
     test_strength: float | None = None
+    dimensions: tuple[float, ...] | None = None
+    """The score's `DIMENSIONS`, in their order."""
 
 
 def read_metadata(task: TaskDir) -> Metadata:
@@ -68,6 +70,7 @@ def parse_metadata(values: Mapping[str, Any]) -> Metadata:
         bug_class=bug_class or _text(values.get("bug_class")),
         pr_number=None if number is None else int(number),
         test_strength=_number(values.get("test_strength")),
+        dimensions=_dimensions(_table(values, "difficulty_dimensions")),
         **texts,
     )
 
@@ -82,7 +85,10 @@ def write_score(task: TaskDir) -> Difficulty:
     values = {"difficulty_score": difficulty.score, "difficulty_label": difficulty.label}
 
     def change(document: tomlkit.TOMLDocument) -> None:
-        _set(task, document, "metadata", values | {"difficulty": difficulty.label})
+        # Stored, so that a reader of many tasks need not open their patches and tests.
+        dimensions = tomlkit.inline_table()
+        dimensions.update(difficulty.dimensions)
+        _set(task, document, "metadata", values | {"difficulty": difficulty.label, "difficulty_dimensions": dimensions})
         if isinstance(older := document.get("scoring"), dict):
             held = difficulty.dimensions | {"difficulty": difficulty.label}
             _set(task, document, "scoring", values | {name: held[name] for name in held if name in older})
@@ -120,6 +126,11 @@ def _set(task: TaskDir, document: tomlkit.TOMLDocument, name: str, values: Mappi
 def _table(config: Mapping[str, Any], name: str) -> dict[str, Any]:
     table = config.get(name)
     return table if isinstance(table, dict) else {}
+
+
+def _dimensions(table: Mapping[str, Any]) -> tuple[float, ...] | None:
+    numbers = tuple(number for name in DIMENSIONS if (number := _number(table.get(name))) is not None)
+    return numbers if len(numbers) == len(DIMENSIONS) else None
 
 
 def _text(value: object) -> str | None:

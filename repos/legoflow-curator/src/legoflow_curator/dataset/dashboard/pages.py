@@ -1,11 +1,13 @@
 """What the site says about one task."""
 
+from dataclasses import replace
 from typing import Any
 
 from legoflow_curator.dataset.pool import Item
-from legoflow_curator.tasks.difficulty import Difficulty, score_record, score_task
+from legoflow_curator.tasks.difficulty import DIMENSIONS, Difficulty, score_record, score_task
 from legoflow_curator.tasks.evidence import read_evidence
 from legoflow_curator.tasks.layout import BrokenTask, TaskDir
+from legoflow_curator.tasks.metadata import Metadata
 
 _TITLE_LENGTH = 140
 _TEXT_LENGTH = 200_000
@@ -15,15 +17,12 @@ _PROVENANCE = ("pr_number", "base_commit", "merge_commit", "merged_at", "license
 
 def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     """The task's row in the list, and its page. A value that is not known is None."""
-    facts, instruction, difficulty = item.metadata, item.instruction(), _difficulty(item)
-    score, label = facts.difficulty_score, facts.difficulty_label
-    if score is None and difficulty:
-        score, label = difficulty.score, difficulty.label
+    facts, instruction = _with_difficulty(item), item.instruction()
     row = {
         "id": item.id,
         "title": _title(instruction),
-        "score": score,
-        "difficulty": label,
+        "score": facts.difficulty_score,
+        "difficulty": facts.difficulty_label,
         "strength": facts.test_strength,
         **{name: getattr(facts, name) for name in ("language", "area", "topic", "bug_class", "category", "repository")},
     }
@@ -31,14 +30,22 @@ def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, 
         "instruction": _clip(instruction),
         "tags": facts.tags,
         "provenance": {name: getattr(facts, name) for name in _PROVENANCE},
-        "difficulty": difficulty and {"score": difficulty.score, "dimensions": difficulty.dimensions},
-        "counts": difficulty and difficulty.patch_stats,
+        "dimensions": facts.dimensions and dict(zip(DIMENSIONS, facts.dimensions, strict=True)),
         "tests": _tests(item),
         "evidence": _evidence(item),
     }
     if solutions:
         page |= {"patch": _clip(item.patch()), "test_patch": _clip(item.test_patch())}
     return row, page
+
+
+def _with_difficulty(item: Item) -> Metadata:
+    """What the task does not store is worked out, but dimensions are never shown for a score that they do not give."""
+    facts = item.metadata
+    if facts.dimensions or not (found := _difficulty(item)) or facts.difficulty_score not in (None, found.score):
+        return facts
+    dimensions = tuple(found.dimensions.values())
+    return replace(facts, difficulty_score=found.score, difficulty_label=found.label, dimensions=dimensions)
 
 
 def _difficulty(item: Item) -> Difficulty | None:

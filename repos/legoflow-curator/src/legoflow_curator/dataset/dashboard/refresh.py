@@ -59,7 +59,7 @@ def build_dashboard(
     shown = own and merged.is_dir() and merged not in others.values()
     datasets = ({OWN_NAME: merged} if shown else {}) | others
     if not datasets:
-        raise UsageError(f"There are no tasks to show. Run `create` first, or give a folder of tasks.")
+        raise UsageError("There are no tasks to show. Run `create` first, or give a folder of tasks.")
     site = build_site(workspace, datasets, (output or workspace.dashboard).resolve(), solutions=solutions)
     if site.index.parent == workspace.dashboard.resolve():
         remembered = {name: workspace.portable(path) for name, path in others.items() if path != merged}

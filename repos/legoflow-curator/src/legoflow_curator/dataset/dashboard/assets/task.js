@@ -30,7 +30,7 @@ async function taskView(state) {
       [...new Set([task.category, ...page.tags])].filter(Boolean).map((tag) => el("span.tag", tag))),
     el("div.columns",
       el("div.stack", instructionCard(page), testsCard(page), solutionCards(page)),
-      el("div.stack", provenanceCard(task, page), difficultyCard(task, page), checksCard(task, page))),
+      el("div.stack", provenanceCard(task, page), difficultyCard(page), checksCard(task, page))),
   ];
 }
 
@@ -55,16 +55,14 @@ function provenanceCard(task, { provenance: from }) {
   ]));
 }
 
-function difficultyCard(task, { difficulty, counts }) {
-  if (!difficulty) return card("Score by dimension", missing());
-  const rows = Object.entries(difficulty.dimensions).map(([name, value]) => {
+function difficultyCard({ dimensions }) {
+  if (!dimensions) return card("Score by dimension", missing());
+  const rows = Object.entries(dimensions).map(([name, value]) => {
     const fill = el("i");
     fill.style.width = `${(value / 5) * 100}%`;
     return el("div.dimension", el("span", sentence(name)), el("span.track", fill), el("b", value.toFixed(1)));
   });
-  const size = `${plural(counts.lines, "line")} in ${plural(counts.hunks, "hunk")} of ${plural(counts.files, "file")}`;
-  const stale = difficulty.score !== task.score && ` Its files now score ${difficulty.score.toFixed(1)}.`;
-  return card("Score by dimension", rows, el("p.note", `Each from 1 to 5. The fix changes ${size}.`, stale));
+  return card("Score by dimension", rows, el("p.note", "Each from 1 to 5, by the size of the fix, tests and instruction."));
 }
 
 function testsCard({ tests }) {
