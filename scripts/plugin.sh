@@ -15,6 +15,8 @@ case "$1" in /*) ;; *) bad_usage "the plugin's data folder must be an absolute p
 if [ -z "${CURATOR_ENV:-}" ] && ! environment_is_current; then
   export CURATOR_ENV=$1/env
 fi
+# What Curator prints as the next command must work in a terminal, where CURATOR_ENV is not set.
+export CURATOR_COMMAND=${CURATOR_ENV:-$ENV_DIR}/bin/legoflow-curator
 if [ "$2" = machine ]; then
   exec "$ROOT/scripts/setup.sh" "${@:3}" </dev/null
 fi

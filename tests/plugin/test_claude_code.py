@@ -11,7 +11,7 @@ import yaml
 
 from tests.support.checkout import borrow_environment, export
 from tests.support.cli import clean_env, curator
-from tests.support.collecting import write_config
+from tests.support.collecting import settings
 from tests.support.github_server import TOKEN, GitHubServer
 from tests.support.github_world import sample_project
 from tests.support.model_server import Call, ModelServer, Say
@@ -97,9 +97,13 @@ def test_the_repository_installs_as_a_marketplace_and_its_commands_run(plugin, w
 
 @pytest.mark.docker
 def test_collect_create_and_publish_end_with_verified_tasks(plugin, workspace, tmp_path):
-    write_config(workspace)
+    config = settings()
+    config["runtime_info"]["input"]["validation"] = {"repeats": 1}
+    (workspace / "config.yaml").write_text(yaml.safe_dump(config))
+    project = sample_project(tmp_path / "timespan")
+    project.pulls = [pull for pull in project.pulls if pull.number <= 4]
     files = {path for path in plugin.rglob("*") if "__pycache__" not in path.parts}
-    with GitHubServer([sample_project(tmp_path / "timespan")]) as github:
+    with GitHubServer([project]) as github:
         (workspace / ".env").write_text("".join(f"{name}={value}\n" for name, value in github.variables.items()))
 
         def run(prompt, *steps):
@@ -112,8 +116,8 @@ def test_collect_create_and_publish_end_with_verified_tasks(plugin, workspace, t
 
     merged = workspace / "artifacts/merged_swe_tasks"
     ids = (merged / "verifiable_tasks.txt").read_text().split()
-    assert json.loads(collected[-1])["collected"] == {"python": 3}
-    assert {job["status"] for job in json.loads(created[-1])["jobs"]} == {"completed"}
+    assert json.loads(collected[-1])["collected"] == {"python": 2}
+    assert {job["status"] for job in json.loads(created[-1])["jobs"]} == {"completed"}, created[-1]
     assert ids == ["acme__timespan-2", "acme__timespan-4"], created[-1]
     assert json.loads(published[0])["total"] == 2
     assert all((merged / name / "tests/expected.json").is_file() for name in ids)

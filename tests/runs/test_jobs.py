@@ -116,13 +116,13 @@ def test_the_aggregator_merges_during_the_run_and_once_more_at_its_end(jobs):
     workspace, merged = jobs.workspace, Manifest(jobs.workspace.merged)
     job, _ = work(jobs)
     make_task(workspace.tasks_folder("py"), "acme/shop", 1)
-    jobs.launch("aggregate", ["aggregate", "--interval", "3600"], workspace.logs / "aggregate.log")
+    aggregator = jobs.launch("aggregate", ["aggregate", "--interval", "3600"], workspace.logs / "aggregate.log")
     until(lambda: merged.ids() == ["acme__shop-1"])
 
     make_task(workspace.tasks_folder("py"), "acme/shop", 2)
     Manifest(workspace.tasks_folder("py")).remove("acme__shop-1")
     os.killpg(job.pid, signal.SIGKILL)
-    until(lambda: not jobs.running())
+    until(lambda: not alive(aggregator.pid))
 
     assert merged.ids() == ["acme__shop-2"]
     ended = {job["name"]: job["status"] for job in yaml.safe_load(workspace.index.read_text())["jobs"]}

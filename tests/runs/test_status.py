@@ -56,7 +56,7 @@ def test_status_keeps_lost_environments_apart_from_prs_with_no_failing_test(work
 
     assert (report["lost_to_environment"], report["no_fail_to_pass"], report["counts"]["rejected"]) == (2, 1, 3)
     assert report["languages"]["go"]["reasons"] == [{"reason": "no-recipe", "status": "rejected", "count": 1}]
-    assert report["next"]["command"] == "legoflow-curator publish"
+    assert report["next"]["command"] == "publish"
 
 
 def test_what_failed_prs_cost_is_part_of_a_verified_tasks_price(ledger):
@@ -121,7 +121,7 @@ def test_waiting_ends_at_its_bound_while_the_work_goes_on(workspace, ledger):
 
 
 def test_status_leaves_an_unused_folder_as_it_was(workspace):
-    assert "Next: legoflow-curator collect" in curator(workspace.root, "status").stdout
+    assert f"--workspace {workspace.root} collect" in curator(workspace.root, "status").stdout
     assert not workspace.artifacts.exists()
 
 

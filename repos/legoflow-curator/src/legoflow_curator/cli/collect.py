@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from legoflow_curator.cli.common import JsonFlag, open_workspace, print_json
+from legoflow_curator.cli.common import JsonFlag, command_line, open_workspace, print_json
 from legoflow_curator.cli.jobs import Languages, parse_languages, report_launch
 from legoflow_curator.collection.collector import Collector
 from legoflow_curator.collection.request import Request
@@ -53,12 +53,12 @@ def collect(
     request = Request.of(workspace, changes, clones.resolve() if clones else None, refresh)
     if background:
         launch = start_collector(workspace, _as_arguments(request, changes))
-        report_launch(launch, as_json, refused=not launch.started)
+        report_launch(workspace, launch, as_json, refused=not launch.started)
     # The pools are sound at every instant, so an interrupt need not wait for threads that sleep out a rate limit.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with request.locked():
         report = Collector(request, _say).run()
-    print_json(report) if as_json else print("\n".join(_report_lines(report)))
+    print_json(report) if as_json else print("\n".join(_report_lines(report, command_line(workspace))))
     raise typer.Exit(1 if report["faults"] else 0)
 
 
@@ -79,7 +79,7 @@ def _as_arguments(request: Request, changes: dict[str, Any]) -> list[str]:
     return arguments + ["--refresh"] * request.refresh
 
 
-def _report_lines(report: dict[str, Any]) -> list[str]:
+def _report_lines(report: dict[str, Any], curator: str) -> list[str]:
     rows = [[name, pool["prs"], pool["added"], pool["repositories"]] for name, pool in report["pools"].items()]
     lines = table_lines([["language", "PRs", "new", "repositories"], *([row for row in rows if row[1]] or rows)])
     for title, key in (("Repositories", "dropped_repositories"), ("Pull requests", "dropped_prs")):
@@ -91,4 +91,4 @@ def _report_lines(report: dict[str, Any]) -> list[str]:
     lines += [f"Each repository's outcome: {report['journal']}", *(f"error: {fault}" for fault in report["faults"])]
     if report["faults"]:
         return [*lines, "Next: mend the cause and collect again. It resumes."]
-    return [*lines, "Next: legoflow-curator start" if any(row[1] for row in rows) else "Next: widen the filters."]
+    return [*lines, f"Next: {curator} start" if any(row[1] for row in rows) else "Next: widen the filters."]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from legoflow_curator.cli.common import JsonFlag, StateDir, open_workspace, print_json
+from legoflow_curator.cli.common import JsonFlag, StateDir, command_line, open_workspace, print_json
 from legoflow_curator.languages.names import language_name
 from legoflow_curator.outcome import Halt, UsageError
 from legoflow_curator.runs.index import write_index
@@ -43,10 +43,10 @@ def start(
     options += [f"--clones={clones.resolve()}"] if clones else []
     workspace = open_workspace(context)
     launch = start_run(workspace, parse_languages(languages), [*options, *(more or [])], workers_only=workers_only)
-    report_launch(launch, as_json, refused=not any(job.is_worker for job in launch.started))
+    report_launch(workspace, launch, as_json, refused=not any(job.is_worker for job in launch.started))
 
 
-def report_launch(launch: Launch, as_json: bool, *, refused: bool) -> None:
+def report_launch(workspace: Workspace, launch: Launch, as_json: bool, *, refused: bool) -> None:
     if as_json:
         print_json(asdict(launch))
     else:
@@ -54,7 +54,7 @@ def report_launch(launch: Launch, as_json: bool, *, refused: bool) -> None:
             print(f"Started {job.name}: process {job.pid}, log {job.log}")
         for name in launch.already_running:
             print(f"{name} is already running. Wait for it, or end it with `stop`.")
-        print(*launch.notes, "Next: legoflow-curator status --wait", sep="\n")
+        print(*launch.notes, f"Next: {command_line(workspace)} status --wait", sep="\n")
     raise typer.Exit(1 if refused else 0)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from legoflow_curator.cli.common import JsonFlag, StateDir, open_workspace, print_json
+from legoflow_curator.cli.common import JsonFlag, StateDir, command_line, open_workspace, print_json
 from legoflow_curator.outcome import UsageError
 from legoflow_curator.runs.explain import explain
 from legoflow_curator.runs.index import write_index
@@ -49,7 +49,7 @@ def status(
         print_json(report)
     else:
         print("\n".join([*summary_lines(report), "", *_pace_lines(report), *_job_lines(report)]))
-        print(f"Next: {report['next']['command']} ({report['next']['because']})")
+        print(f"Next: {command_line(workspace)} {report['next']['command']} ({report['next']['because']})")
 
 
 def _ledger(workspace: Workspace) -> Ledger | None:

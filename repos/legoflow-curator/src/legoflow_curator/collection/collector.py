@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from legoflow_curator.collection.bands import band_of, star_bands
-from legoflow_curator.collection.filters import license_fault, repository_fault
+from legoflow_curator.collection.filters import repository_fault
 from legoflow_curator.collection.journal import SCAN_FOUND_NOTHING, Journal, Visit
 from legoflow_curator.collection.origins import GitHubOrigin, HistoryOrigin, Origin
 from legoflow_curator.collection.pool import Pool
@@ -76,9 +76,8 @@ class Collector:
                 taken[band] += 1
 
     def _take_found(self, repository: Repository, language: str) -> bool:
-        name, filters = repository.name_with_owner, self._settings.filters
-        fault = repository_fault(repository, LANGUAGES[language], filters) or license_fault(repository.license, filters)
-        if fault:
+        name = repository.name_with_owner
+        if fault := repository_fault(repository, LANGUAGES[language], self._settings.filters):
             self._note(Visit(name, language, fault))
             return False
         return self._visit(name, [language], lambda: GitHubOrigin(self._github, repository)).kept > 0
@@ -117,6 +116,9 @@ class Collector:
     def _scan(self, visit: Visit, origin: Callable[[], Origin], languages: Sequence[str]) -> None:
         try:
             sieve = Sieve(origin(), languages, self._settings, self._exclusions)
+            if fault := sieve.origin.fault(self._settings.filters):
+                visit.reason = fault
+                return
             sieve.run()
         except NoToken:
             raise

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
-from legoflow_curator.collection.filters import Candidate, is_bot
+from legoflow_curator.collection.filters import Candidate, is_bot, license_fault
 from legoflow_curator.config.collection import Filters
 from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.languages.names import find_language
@@ -27,6 +27,9 @@ class Origin(Protocol):
     location: str | None
     stars: int | None
     from_history: bool
+
+    def fault(self, filters: Filters) -> str | None:
+        """Why none of its pull requests can qualify, where that is known without reading them."""
 
     def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
         """Numbered, newest first. None stands for one that cannot be read."""
@@ -48,6 +51,9 @@ class GitHubOrigin:
         self._github = github
         self._license = repository.license
         self._ids: dict[int, str] = {}
+
+    def fault(self, filters: Filters) -> str | None:
+        return license_fault(self._license, filters)
 
     def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
         for listing in self._github.listings(self.name, filters.max_files_changed, filters.merged_after):
@@ -78,6 +84,10 @@ class HistoryOrigin:
         paths = Tree(self.repo, newest.tip.id) if newest else ()
         sources = (path for path in paths if classify(path) is Kind.SOURCE and not path.endswith((".h", ".d.ts")))
         self.sizes = Counter(filter(None, map(language_of, sources)))
+
+    def fault(self, filters: Filters) -> str | None:
+        """The licence may change within a history, so it is judged for each pull request."""
+        return None if self._landings else "no-merged-prs"
 
     def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
         for number, landing in self._landings.items():

@@ -27,6 +27,7 @@ class Aggregator:
         """Merge until no worker is left. One that starts during the last pass is followed too."""
         while True:
             self._follow_workers()
+            write_index(self._workspace, self._ledger)
             last_pass()
             if not self.stopping.is_set() and not self._workers():
                 stop_job(self._jobs, PROXY)
@@ -38,8 +39,10 @@ class Aggregator:
         due, workers = 0.0, None
         while not self.stopping.is_set() and (running := self._workers()):
             if time.monotonic() >= due or running != workers:
+                began = time.monotonic()
                 self._merge()
-                due, workers = time.monotonic() + self._interval, running
+                # A pass looks at every task, so in a large pool it must not crowd out the workers.
+                due, workers = began + max(self._interval, 10 * (time.monotonic() - began)), running
             self.stopping.wait(min(1, self._interval))
 
     def _merge(self) -> None:

@@ -138,4 +138,4 @@ def _next_step(workspace: Workspace, report: dict[str, Any]) -> dict[str, str]:
         command, why = "dashboard", "the tasks are merged"
     else:
         command, why = "collect", "no collected pull request is waiting"
-    return {"command": f"legoflow-curator {command}", "because": why}
+    return {"command": command, "because": why}

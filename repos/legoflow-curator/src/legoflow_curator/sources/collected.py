@@ -3,10 +3,11 @@
 import json
 import threading
 from collections.abc import Iterator
+from datetime import UTC
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import AfterValidator, AwareDatetime, Field, ValidationError
 
 from legoflow_curator.files import read_user_text
 from legoflow_curator.outcome import UsageError
@@ -15,9 +16,14 @@ from legoflow_curator.sources.model import PullRequest, task_id
 FORMAT_VERSION = 1
 SUFFIX = "_prs.jsonl"
 
+CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+
 
 class Collected(PullRequest):
     format_version: int = FORMAT_VERSION
+    base_commit: CommitId
+    merge_commit: CommitId
+    merged_at: Annotated[AwareDatetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
     language: str
     location: str | None = None
     """The git URL or the path, from the workspace where it lies in it. None for a repository on GitHub."""
@@ -40,7 +46,7 @@ class CollectedFile:
         for position, line, record in read_records(path):
             try:
                 repository, number = record["repository"].lower(), int(record["number"])
-            except (KeyError, AttributeError, TypeError, ValueError) as error:
+            except (KeyError, AttributeError, TypeError, ValueError, OverflowError) as error:
                 raise _damaged(path, position, "it names no repository and number") from error
             self._lines[task_id(repository, number)] = (position, line)
             self.repositories.setdefault(repository, set()).add(number)
@@ -92,11 +98,11 @@ def read_records(path: Path) -> Iterator[tuple[int, str, dict[str, Any]]]:
             raise _damaged(path, position, "it is not JSON") from error
         if not isinstance(record, dict):
             raise _damaged(path, position, "it is not a JSON object")
-        if (version := record.get("format_version")) == FORMAT_VERSION:
+        if (version := record.get("format_version")) in (FORMAT_VERSION, str(FORMAT_VERSION)):
             yield position, line, record
         elif version is not None:
             raise UsageError(f"{path}, line {position}, has format {version!r}. Upgrade Curator to read it.")
 
 
 def _damaged(path: Path, position: int, cause: str) -> UsageError:
-    return UsageError(f"{path}, line {position}: {cause}. Mend or delete the line; `collect --refresh` restores it.")
+    return UsageError(f"{path}, line {position}: {cause}. Mend the line, or delete it and run `collect --refresh`.")
