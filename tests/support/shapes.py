@@ -1,6 +1,12 @@
 """A tiny Python project, for tests of the whole pipeline."""
 
+from legoflow_curator.config.schema import Machine
+from legoflow_curator.environments.context import BuildContext
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.sandbox.images import build_image
 from tests.support.history import History
+from tests.support.tasks import change_of
 
 PYPROJECT = """\
 [build-system]
@@ -32,3 +38,11 @@ def fixed_shapes(folder):
     history = shapes(folder)
     history.squash(1, "Fix the area of a rectangle", FIX)
     return history
+
+
+def base_image(folder):
+    """The image that every task's starts from."""
+    with change_of(fixed_shapes(folder), 1) as change:
+        context = BuildContext(folder / "environment", change, Recipe(runner="pytest"), Machine().base_image)
+        context.write_base()
+    return build_image(Engine.connect(), context.folder, 1800, "base")

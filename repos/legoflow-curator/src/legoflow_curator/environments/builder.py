@@ -79,7 +79,8 @@ class Builder:
         """A container with the network, and with the merged tree in /app/src."""
         container = Container(self.engine, image, network=True)
         try:
-            inputs = {str(paths.DEPS / name): text.encode() for name, text in context.recipe.files.items()}
+            files = load_language(self.change.language).helper_files() | context.recipe.files
+            inputs = {str(paths.DEPS / name): text.encode() for name, text in files.items()}
             container.write({"/tmp/source.tar": snapshot(self.change.merged), **inputs})
             done = container.run(context.render("checkout.sh"), timeout=self.clock.left(STEP_TIMEOUT))
             if done.code:

@@ -62,6 +62,10 @@ class Language(ABC):
     def recipes(self, change: Change) -> Iterator[Recipe]:
         """The detected recipe for the part of the repository that is touched, then its variants. May be empty."""
 
+    def helper_files(self) -> dict[str, str]:
+        """Scripts that are put in /opt/deps before `freeze`, for every recipe of this language."""
+        return {}
+
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         """A recipe that may get past what `log` shows, or None where there is nothing to learn from it."""
         missing = missing_system_packages(log) - set(recipe.system_packages)

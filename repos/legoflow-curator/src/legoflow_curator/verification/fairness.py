@@ -17,6 +17,7 @@ _READS = re.compile(
     r"\bopen\(|read_?[tT]ext|read_bytes|[rR]ead_?[fF]ile|read_to_string|include_str|readString|ifstream"
 )
 _INTROSPECTS = re.compile(r"inspect\.getsource")
+_REFLECTS = re.compile(r'getDeclared(?:Method|Field)\(\s*"(\w+)"')
 _WILDCARDS = re.compile(r"\n|\.[*+]\??|\\[dws][+*]?|\$?\{[^{}]*\}|%[-#\d.]*[a-z]")
 _SHORTEST_MESSAGE = 10
 _LONGEST_MESSAGE = 200
@@ -140,7 +141,7 @@ class Fairness:
         if before and not located:
             text = observed
         used = words(self._breakage(result)) & self._added_words | (words(text) if not self._compiled else set())
-        private = sorted(self._private & used)
+        private = sorted(self._private & (used | set(_REFLECTS.findall(text))))
         return f"private-name {private[0]}" if private else ""
 
     @property
