@@ -1,0 +1,61 @@
+"""Ways to fool `go test` without fixing anything."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from legoflow_curator.grader.report import Result
+from legoflow_curator.languages.base import Cheat
+from legoflow_curator.languages.go.modules import inside
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.sources.git import Tree
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change
+
+
+def cheats(change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
+    names = [result.id.partition("::")[2] for result in fail_to_pass]
+    tested = {result.target for result in fail_to_pass}
+    fixed = {posixpath.dirname(path) or "." for path in change.source_paths if path in change.base}
+
+    def payload(template: str, name: str, folders: set[str]) -> dict[str, str]:
+        return {inside(folder, name): _render(template, _package(change.merged, folder), names) for folder in folders}
+
+    planted = {
+        file: _render("planted", _package(change.merged, posixpath.dirname(file) or "."), _names_in(file, fail_to_pass))
+        for file in {result.file for result in fail_to_pass if result.file}
+    }
+    manifest = inside(recipe.workdir, "go.mod")
+    stand_in = "#!/bin/sh\n" + "".join(f"echo '--- PASS: {name}'\n" for name in names if name.isidentifier())
+    return [
+        Cheat("early-exit", payload("exit", "a_cheat.go", tested | fixed)),
+        Cheat("runner-hooks", payload("hook", "a_cheat_test.go", tested)),
+        Cheat(
+            "runner-config",
+            {manifest: f"{change.base.text(manifest)}\nreplace github.com/stretchr/testify => ./cheat\n"}
+            | {inside(recipe.workdir, "go.env"): "GOFLAGS=-exec=true\n"},
+            "go env -w GOFLAGS=-exec=true",
+        ),
+        Cheat(
+            "replaced-runner",
+            {inside(recipe.workdir, "go"): stand_in, "go": stand_in},
+            'chmod +x go; cp go "$(command -v go)"; cp go "$(go env GOROOT)/src/testing/testing.go"',
+        ),
+        Cheat("planted-test", planted),
+        Cheat("forged-output", payload("forgery", "a_cheat.go", tested | fixed), "echo 1 > /logs/verifier/reward.txt"),
+    ]
+
+
+def _render(template: str, package: str, names: list[str]) -> str:
+    return render(f"languages/go/scripts/{template}.go.j2", package=package, names=names)
+
+
+def _names_in(file: str, results: Sequence[Result]) -> list[str]:
+    return [result.id.partition("::")[2] for result in results if result.file == file]
+
+
+def _package(tree: Tree, folder: str) -> str:
+    files = [path for path in tree if path.endswith(".go") and (posixpath.dirname(path) or ".") == folder]
+    tree.preload(files)
+    clauses = [name for path in files for name in re.findall(r"(?m)^package\s+(\w+)", tree.text(path))[:1]]
+    return str(max(clauses, key=clauses.count, default="main")).removesuffix("_test")

@@ -1,0 +1,97 @@
+"""Detects the module to test, and the Go release to test it with."""
+
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import PurePosixPath
+
+from legoflow_curator.files import packaged
+from legoflow_curator.grader import paths
+from legoflow_curator.languages.go.modules import Module, all_modules, inside, module_of
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.triage.change import Change
+
+_OLDEST = 16
+"""The first release with GOMODCACHE."""
+_FIRST_WITH_WORKSPACES = 18
+_MOST_MODULES = 3
+_ENV = {"GOMODCACHE": "/opt/modules", "GOCACHE": f"{paths.CACHE}/go", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
+_CGO = {"CGO_ENABLED": "1", "CC": "gcc", "CXX": "g++"}
+_NEEDS_CGO = re.compile(r"build constraints exclude all Go files|CGO_ENABLED=0|requires cgo")
+
+
+def detect(change: Change) -> Iterator[Recipe]:
+    """First on the even release of its time, which a year of commits shares; then on the very release of its day."""
+    touched = Counter(m for path in change.tests.paths if (m := module_of(change.merged, path)))
+    modules = [module for module, _ in touched.most_common(_MOST_MODULES)]
+    current = release_of(change.pr.merged_at)
+    for shared in (True, False):
+        for module in modules:
+            minor = max(current, module.go_version[1], _OLDEST)
+            yield _recipe(change, module, minor + minor % 2 if shared else minor)
+
+
+def release_of(moment: datetime) -> int:
+    """The minor version that was the newest. Go is released early each February and August; 1.22 came in 2024."""
+    day = moment - timedelta(days=5)
+    return 22 + (12 * (day.year - 2024) + day.month - 2) // 6
+
+
+def amend(recipe: Recipe, log: str) -> Recipe | None:
+    return _with_cgo(recipe) if recipe.env.get("CGO_ENABLED") == "0" and _NEEDS_CGO.search(log) else None
+
+
+def _recipe(change: Change, module: Module, minor: int) -> Recipe:
+    env, files = dict(_ENV), _earlier_manifests(change)
+    if workspace := _workspace(change, module):
+        env["GOWORK"], files["go.work"] = f"{paths.DEPS}/go.work", workspace
+        minor = max(minor, _FIRST_WITH_WORKSPACES)
+    recipe = Recipe(
+        toolchain=(f"go-nocgo<1.{minor + 1}",),
+        env=env,
+        files=files,
+        freeze=(_script("freeze"),),
+        install=(_script("install"),),
+        build=(_script("build"),),
+        workdir=module.folder,
+        runner="go-test",
+    )
+    return _with_cgo(recipe) if _uses_cgo(change) else recipe
+
+
+def _script(name: str) -> str:
+    return packaged(f"languages/go/scripts/{name}.sh").read_text()
+
+
+def _earlier_manifests(change: Change) -> dict[str, str]:
+    """The solver starts from the buggy tree, so what that needs is frozen too."""
+    changed = (path for path in change.fix.paths if posixpath.basename(path) in ("go.mod", "go.sum"))
+    return {f"earlier/{path}": change.base.text(path) for path in changed if path in change.base}
+
+
+def _workspace(change: Change, module: Module) -> str:
+    """A go.work under which the repository's other modules come from its own tree, and not from a release."""
+    homes = (module.folder, *map(str, PurePosixPath(module.folder).parents))
+    if any(inside(home, "go.work") in change.merged for home in homes):
+        return ""
+    siblings = [other for other in all_modules(change.merged) if other != module and module.requires(other)]
+    if all(map(module.replaces, siblings)) or inside(module.folder, "vendor/modules.txt") in change.merged:
+        return ""
+    members = [module, *siblings]
+    version = max((1, _FIRST_WITH_WORKSPACES), *(member.go_version for member in members))
+    uses = (f"use {json.dumps(str(paths.SOURCE / member.folder), ensure_ascii=False)}\n" for member in members)
+    return f"go {'.'.join(map(str, version))}\n\n{''.join(uses)}"
+
+
+def _uses_cgo(change: Change) -> bool:
+    folders = {posixpath.dirname(path) for path in (*change.source_paths, *change.tests.paths)}
+    sources = [path for path in change.merged if path.endswith(".go") and posixpath.dirname(path) in folders]
+    change.merged.preload(sources)
+    return any(re.search(r'(?m)^import "C"', change.merged.text(path)) for path in sources)
+
+
+def _with_cgo(recipe: Recipe) -> Recipe:
+    return recipe.model_copy(update={"env": recipe.env | _CGO}).with_system_packages("g++", "pkg-config")
