@@ -43,7 +43,7 @@ def claude(workspace, *arguments, **variables):
 
 
 class Follower:
-    """Each step is the start of a command in the skill's text, and words to add to it. It waits while work goes on."""
+    """A step is a `Call`, or the start of a command in the skill's text + words to add. It waits while work goes on."""
 
     def __init__(self, steps):
         self.steps = list(steps)
@@ -58,6 +58,8 @@ class Follower:
         if not (self.results and '"busy": true' in self.results[-1]):
             if not self.steps:
                 return Say("Done.")
+            if isinstance(self.steps[0], Call):
+                return self.steps.pop(0)
             start, _, more = self.steps.pop(0).partition(" + ")
             found = re.search(rf'^ *("(.+)/scripts/plugin\.sh" "(.+?)" {start}.*)$', request.text, re.MULTILINE)
             self.last, self.data = f"{found[1]} {more}".strip(), Path(found[3])
@@ -66,14 +68,15 @@ class Follower:
         return Call("Bash", {"command": self.last, "timeout": 600_000})
 
 
-def slash(workspace, prompt, steps, *arguments, **variables):
+def slash(workspace, prompt, steps, *arguments, denied=(), **variables):
     """What each of the model's commands printed."""
     follower = Follower(steps)
     with ModelServer(follower) as model:
         variables |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}
         options = ("--output-format", "json", "--permission-mode", "default")
         answer = json.loads(claude(workspace, "-p", prompt, *options, *arguments, **variables))
-    assert (answer["permission_denials"], answer["result"], follower.steps) == ([], "Done.", [])
+    assert [denial["tool_input"] for denial in answer["permission_denials"]] == [call.arguments for call in denied]
+    assert (answer["result"], follower.steps) == ("Done.", [])
     assert follower.data.is_relative_to(workspace.parent / "home")
     assert not any(TOKEN in request.text for request in model.requests)
     return follower.results
@@ -93,6 +96,17 @@ def test_the_repository_installs_as_a_marketplace_and_its_commands_run(plugin, w
     (shown,) = slash(workspace, "/curator:status", ["status"])
 
     assert "No pull requests have been worked on." in shown
+
+
+def test_setup_may_edit_the_config_and_no_other_file(plugin, workspace):
+    config = str(workspace / "config.yaml")
+    edit = Call("Edit", {"file_path": config, "old_string": "repo_num: 100", "new_string": "repo_num: 7"})
+    stray = Call("Write", {"file_path": str(workspace / "notes.txt"), "content": "x"})
+    steps = ["init", Call("Read", {"file_path": config}), edit, stray]
+
+    slash(workspace, "/curator:setup a small start", steps, "--plugin-dir", plugin, denied=[stray])
+
+    assert "repo_num: 7" in (workspace / "config.yaml").read_text()
 
 
 @pytest.mark.docker
