@@ -31,6 +31,7 @@ def _one_line(value: str) -> str:
 RelativePath = Annotated[str, AfterValidator(_inside)]
 CondaSpec = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][\w.*<>=!,|+ -]*$")]
 DebianPackage = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]
+Glob = Annotated[RelativePath, StringConstraints(pattern=r"^\w[\w.*/+-]*$")]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
 
 
@@ -42,6 +43,8 @@ class Recipe(BaseModel):
     format_version: Literal[1] = 1
     toolchain: tuple[CondaSpec, ...] = ()
     """conda-forge specs such as `python=3.11`. They are installed in /opt/toolchain, whose bin is on PATH."""
+    prune: tuple[Glob, ...] = ()
+    """Files of the toolchain that are removed before they become a layer, such as bundled copies of libraries."""
     system_packages: tuple[DebianPackage, ...] = ()
     """Debian packages."""
     env: dict[Variable, Annotated[str, AfterValidator(_one_line)]] = Field(default_factory=dict)

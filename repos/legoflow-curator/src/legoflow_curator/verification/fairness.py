@@ -18,6 +18,7 @@ _READS = re.compile(
 )
 _INTROSPECTS = re.compile(r"inspect\.getsource")
 _REFLECTS = re.compile(r'getDeclared(?:Method|Field)\(\s*"(\w+)"')
+_INTERPRETED = ("python", "javascript", "typescript")
 _WILDCARDS = re.compile(r"\n|\.[*+]\??|\\[dws][+*]?|\$?\{[^{}]*\}|%[-#\d.]*[a-z]")
 _SHORTEST_MESSAGE = 10
 _LONGEST_MESSAGE = 200
@@ -136,18 +137,18 @@ class Fairness:
             return "reads-source"
         if not failed:
             return ""
-        before = self.probe.before[0].results.get(result.id)
-        observed = before.message if before else self._breakage(result)
-        if before and not located:
-            text = observed
-        used = words(self._breakage(result)) & self._added_words | (words(text) if not self._compiled else set())
-        private = sorted(self._private & (used | set(_REFLECTS.findall(text))))
+        private = sorted(self._private_names_used(result, text))
         return f"private-name {private[0]}" if private else ""
 
-    @property
-    def _compiled(self) -> bool:
-        """There, the compiler has named all that is missing, and a local variable of the same name means nothing."""
-        return self.change.language not in ("python", "javascript", "typescript")
+    def _private_names_used(self, result: Result, text: str) -> set[str]:
+        before = self.probe.before[0].results.get(result.id)
+        missed = words(self._breakage(result)) & self._added_words
+        if self.change.language in _INTERPRETED:
+            return self._private & (missed | words(text or (before.message if before else "")))
+        # Where a compiler names what is missing, a local variable that shares a name means nothing. rustc stops early.
+        used = self._added_words if missed and self.change.language == "rust" else missed
+        changed = {n.definition.name for n in self.novelties if n.earlier and not n.definition.public}
+        return self._private & (used | set(_REFLECTS.findall(text))) | changed & missed
 
     def _check_compile_errors(self) -> None:
         """Tests that do not compile have failed only if the errors come from what the fix adds."""

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from legoflow_curator.grader.classify import language_of
+from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages import load_language
 from legoflow_curator.languages.base import Definition
@@ -55,6 +55,9 @@ class Locator:
             outline = self.outline(located.path)
             tests = [item for item in outline if item.kind == "test"]
             helpers = {item for item in outline if not any(item.first <= test.first <= item.last for test in tests)}
+            if classify(located.path) is not Kind.TEST:
+                # Beside inline tests stands the code under test, which is no helper.
+                helpers = {item for item in helpers if located.test.owner and item.owner.startswith(located.test.owner)}
             reached: set[int] = set()
             fresh = {located.test}
             while fresh:

@@ -97,6 +97,8 @@ def _recipe(project: Project, minor: int, breadth: Breadth, *, install: bool) ->
         rebuild.append(_script("catalogues.sh"))
     return Recipe(
         toolchain=(f"python=3.{minor}", "uv"),
+        # These wheels hold releases of some thirty libraries, any of which may be this project.
+        prune=("lib/python3*/ensurepip/_bundled/*.whl",),
         system_packages=tuple(packages),
         env={"VIRTUAL_ENV": str(VENV), "PATH": f"{VENV}/bin:$PATH", "UV_PYTHON_DOWNLOADS": "never"},
         files={_INPUT: "".join(f"{line}\n" for line in sorted(wanted))},
@@ -116,6 +118,8 @@ def _script(name: str) -> str:
 
 def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
     """Add the modules and plugins that the log misses."""
+    if recipe.prune and "ensurepip" in log:
+        return recipe.model_copy(update={"prune": ()})
     if _INPUT not in recipe.files:
         return None
     own = {part.partition(".")[0] for path in change.merged for part in path.split("/")}
