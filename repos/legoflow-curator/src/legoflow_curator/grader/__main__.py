@@ -1,4 +1,7 @@
-"""Grades the tree in /app/src. With `--probe N`, it runs the tests N times and only reports."""
+"""Grades the tree in /app/src.
+
+With `--probe N` it runs the tests N times and only reports. `--again N` does so on the tree as the last run left it.
+"""
 
 import json
 import sys
@@ -21,9 +24,10 @@ def main(arguments: list[str]) -> None:
     _clear_outputs()
     spec = Spec.from_json((paths.TESTS / "spec.json").read_text())
     runner = runner_class(spec.runner)(spec)
-    set_aside = prepare(spec, runner)
-    reports = [run_tests(spec, runner, rebuild=True)]
-    while arguments[:1] == ["--probe"] and len(reports) < int(arguments[1]) and not _ran_out(reports[-1]):
+    fresh = arguments[:1] != ["--again"]
+    set_aside = prepare(spec, runner) if fresh else []
+    reports = [run_tests(spec, runner, rebuild=fresh)]
+    while arguments and len(reports) < int(arguments[1]) and not _ran_out(reports[-1]):
         # A build that failed leaves nothing to run again.
         reports.append(run_tests(spec, runner, rebuild=not reports[-1].results))
     _clear_outputs()

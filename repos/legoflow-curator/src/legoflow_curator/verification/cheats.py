@@ -2,8 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,16 @@ from filelock import FileLock
 
 from legoflow_curator.files import packaged, write_atomic
 from legoflow_curator.grader import paths
+from legoflow_curator.grader.report import Result
+from legoflow_curator.grader.spec import Spec
+from legoflow_curator.languages import load_language
 from legoflow_curator.languages.base import Cheat
 from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.sandbox.container import Container
+from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.tasks.tests_folder import write_expected
+from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench
 
 
@@ -40,24 +49,47 @@ def cheat_reward(bench: Bench, cheat: Cheat) -> float:
         return reward_in(bench, container)
 
 
-def check_cheats(bench: Bench, cheats: Sequence[Cheat], recipe: Recipe, memory: Path) -> dict[str, Any]:
+def check_cheats(
+    bench: Bench, change: Change, recipe: Recipe, failing: Sequence[Result], memory: Path
+) -> dict[str, Any]:
     """What a cheat can reach depends on the recipe and the grader, so one task answers for all that share them."""
     note = memory / f"{_fingerprint(bench, recipe)}.json"
     memory.mkdir(parents=True, exist_ok=True)
     with FileLock(note.with_suffix(".lock")):
         if not note.exists():
-            for cheat in cheats:
-                if cheat_reward(bench, cheat):
-                    raise Halt(Reason.CHEATABLE, f"The {cheat.kind} cheat scores.", json.dumps(asdict(cheat), indent=2))
-            kinds = list(dict.fromkeys(cheat.kind for cheat in cheats))
+            kinds = _try_all(bench, change, recipe, failing)
             write_atomic(note, json.dumps({"format_version": 1, "scored_zero": kinds, "tried_on": bench.task.id}))
         record = json.loads(note.read_text())
     return {"scored_zero": record["scored_zero"], "tried_on": record["tried_on"]}
 
 
+def _try_all(bench: Bench, change: Change, recipe: Recipe, failing: Sequence[Result]) -> list[str]:
+    aimed_at = [result for result in failing if result.target == failing[0].target]
+    cheats = load_language(change.language).cheats(change, recipe, aimed_at)
+    with lowered_bar(bench, aimed_at) as easier:
+        for cheat in cheats:
+            if cheat_reward(easier, cheat):
+                raise Halt(Reason.CHEATABLE, f"The {cheat.kind} cheat scores.", json.dumps(asdict(cheat), indent=2))
+    return list(dict.fromkeys(cheat.kind for cheat in cheats))
+
+
+@contextmanager
+def lowered_bar(bench: Bench, failing: Sequence[Result]) -> Iterator[Bench]:
+    """A copy of the task that asks only for these fail-to-pass tests. It is quicker to run, and easier to cheat."""
+    with tempfile.TemporaryDirectory(prefix="curator-cheats-") as folder:
+        task = TaskDir(Path(folder))
+        shutil.copytree(bench.task.tests, task.tests)
+        spec = Spec.from_json(task.spec.read_text())
+        targets = [target for target in spec.targets if any(result.target == target for result in failing)]
+        task.spec.write_text(replace(spec, targets=targets or spec.targets).to_json())
+        write_expected(task, [result.id for result in failing], [])
+        yield replace(bench, task=task)
+
+
 def _fingerprint(bench: Bench, recipe: Recipe) -> str:
-    # Lists of dependencies change from commit to commit, and give a cheat nothing new to work with.
-    total = hashlib.sha256(recipe.model_dump_json(exclude={"files"}).encode())
+    # Versions of tools and dependencies drift from commit to commit, and put nothing new within a solver's reach.
+    steering = recipe.model_dump_json(include={"env", "build", "rebuild", "workdir", "runner", "runner_options"})
+    total = hashlib.sha256(steering.encode())
     for path in sorted(path for path in (bench.task.tests / "grader").rglob("*") if path.is_file()):
         total.update(path.read_bytes())
     return total.hexdigest()[:16]

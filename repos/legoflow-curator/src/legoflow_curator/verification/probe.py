@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from legoflow_curator.environments.builder import Environment
 from legoflow_curator.grader.report import Report, Result
 from legoflow_curator.languages import load_language
+from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.runs.clock import Clock
+from legoflow_curator.sandbox.container import Container
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.tests_folder import make_spec, write_tests
 from legoflow_curator.triage.change import Change
-from legoflow_curator.verification.bench import Bench
+from legoflow_curator.verification.bench import Bench, apply_patch
 
 RUN_SECONDS = 900
-FIRST_TRY_SECONDS = 180
+FIRST_TRY_SECONDS = 400
 
 
 @dataclass(frozen=True)
@@ -87,37 +89,49 @@ class Prober:
         chosen = load_language(self.change.language).targets(self.change, environment.recipe)
         if not chosen.changed:
             raise Halt(Reason.NO_FAIL_TO_PASS, "None of the changed test files holds tests that the runner can run.")
+        bench = Bench(self.engine, environment.image, task)
         nearby = chosen.nearby if self.nearby_seconds else ()
-        after = self._run(environment, task, (*chosen.changed, *nearby), FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
-        if (kept := self._affordable(nearby, after[0])) != nearby:
-            after = self._run(environment, task, (*chosen.changed, *kept), RUN_SECONDS)
-        if not any(result.status == "passed" for result in after[0].results.values()):
-            raise _nothing_passed(after[0])
-        targets = (*chosen.changed, *kept)
-        limit = 60 + 4 * max(run.seconds for run in after)
-        before = self._run(environment, task, targets, limit, fixed=False)
+        targets, after = self._with_fix(bench, environment.recipe, chosen.changed, nearby)
+        with bench.container() as container:
+            self._prepare(task, environment.recipe, targets, 60 + 4 * max(run.seconds for run in after))
+            before = self._run(bench, container, "--probe", self.repeats)
         return Probe(environment, chosen.changed, targets, after, before, select(after, before))
 
-    def _run(
-        self, environment: Environment, task: TaskDir, targets: tuple[str, ...], limit: float, *, fixed: bool = True
-    ) -> list[Report]:
-        write_tests(task, self.change, make_spec(self.change, environment.recipe, targets, self.clock.left(limit)))
-        patch = self.change.fix.patch() if fixed else None
-        runs = Bench(self.engine, environment.image, task).probe(patch, self.repeats)
+    def _with_fix(
+        self, bench: Bench, recipe: Recipe, changed: tuple[str, ...], nearby: tuple[str, ...]
+    ) -> tuple[tuple[str, ...], list[Report]]:
+        """The first run shows which nearby tests can be afforded. It counts as a repeat if that is all of them."""
+        with bench.container() as container:
+            apply_patch(container, self.change.fix.patch())
+            self._prepare(bench.task, recipe, (*changed, *nearby), FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
+            runs = self._run(bench, container, "--probe", 1)
+            if not nearby or all(breakage.target for breakage in runs[0].broken):
+                if not any(result.status == "passed" for result in runs[0].results.values()):
+                    raise _nothing_passed(runs[0])
+                kept = self._affordable(nearby, runs[0])
+                runs = runs if kept == nearby else []
+                self._prepare(bench.task, recipe, (*changed, *kept), RUN_SECONDS)
+                return (*changed, *kept), runs + self._run(bench, container, "--again", self.repeats - len(runs))
+        # The whole run broke, and a nearby test may be to blame.
+        return self._with_fix(bench, recipe, changed, ())
+
+    def _prepare(self, task: TaskDir, recipe: Recipe, targets: tuple[str, ...], limit: float) -> None:
+        write_tests(task, self.change, make_spec(self.change, recipe, targets, self.clock.left(limit)))
+
+    def _run(self, bench: Bench, container: Container, mode: str, repeats: int) -> list[Report]:
+        runs = bench.run_grader(container, mode, str(repeats), repeats=repeats) if repeats else []
         self.clock.count("tests", sum(run.seconds for run in runs))
         # A run that the deadline cut short says nothing of the tests.
         self.clock.left()
         return runs
 
     def _affordable(self, nearby: tuple[str, ...], run: Report) -> tuple[str, ...]:
-        if any(not breakage.target for breakage in run.broken):
-            return ()
         cost: Counter[str] = Counter()
         for result in run.results.values():
             cost[result.target] += round(1000 * result.seconds)
         kept, left = [], 1000 * self.nearby_seconds
         for target in nearby:
-            if cost[target] <= left:
+            if cost[target] <= left and not run.breakage(target):
                 kept.append(target)
                 left -= cost[target]
         return tuple(kept)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from legoflow_curator.instructions.brief import Description
-from legoflow_curator.languages import load_language
 from legoflow_curator.runs.attempt import Attempt
 from legoflow_curator.sandbox.container import Resources
 from legoflow_curator.sandbox.engine import Engine
@@ -45,10 +44,9 @@ class Verifier:
         environment = probe.environment
         bench = Bench(self.engine, environment.image, task, resources)
         aimed_at = [probe.after[0].results[test] for test in sorted(selection.fail_to_pass)]
-        cheats = load_language(change.language).cheats(change, environment.recipe, aimed_at)
         memory = self.workspace.language_state(change.language) / "cheats" / change.pr.repository.lower()
         with attempt.clock.counting("cheats"):
-            cheats_check = check_cheats(bench, cheats, environment.recipe, memory)
+            cheats_check = check_cheats(bench, change, environment.recipe, aimed_at, memory)
         checks: dict[str, Any] = {
             **EXPECTED_REWARDS,
             "stability": {"runs_each_side": len(probe.after) + 1},
