@@ -1,0 +1,69 @@
+"""Reads a project's build options, to turn its tests on and all that costs time off."""
+
+import posixpath
+import re
+
+from legoflow_curator.grader.classify import language_of
+from legoflow_curator.sources.git import Tree
+from legoflow_curator.triage.change import Change
+
+_TESTS = re.compile(r"(?i)(.*[_-])?(unit_?|build)?test(s|ing)?")
+_EXTRAS = re.compile(
+    r"(?i)sanit|(^|[_-])([amt]|ub)san$|werror|as_errors|example|sample|(^|[_-])docs?$|documentation|bench|coverage"
+    r"|fuzz|cuda|gpu|perf|stress|valgrind|tidy|(^|[_-])lto$"
+)
+_SPECIAL_TESTS = re.compile(r"(?i)integration|network|online|long|slow|install|package|module|external|system|python")
+_NEGATED = re.compile(r"(?i)(^|[_-])(disable|no|skip|without)[_-]")
+_NEW_STANDARD = re.compile(r"(?i)__cpp_|cplusplus|c(xx|pp)_?2[03]|<(ranges|span|concepts|expected|format|bit)>")
+
+
+def wanted(name: str) -> bool | None:
+    """The value for the switch of this name, or None to leave it alone."""
+    if _EXTRAS.search(name):
+        return bool(_NEGATED.search(name))
+    if _TESTS.fullmatch(name) and not _SPECIAL_TESTS.search(name):
+        return not _NEGATED.search(name)
+    return None
+
+
+def cmake_text(tree: Tree, workdir: str) -> str:
+    """The top CMake files, where options are declared."""
+    files = [p for p in tree if re.fullmatch(r"CMakeLists\.txt|(?i:cmake)/[^/]*\.cmake", posixpath.relpath(p, workdir))]
+    return re.sub(r"#.*", "", "\n".join(map(tree.text, files)))
+
+
+def cmake_options(tree: Tree, workdir: str) -> list[str]:
+    names = {"BUILD_TESTING", *re.findall(r"(?i)option\s*\(\s*(\w+)\s", cmake_text(tree, workdir))}
+    return [f"-D{name}={'ON' if value else 'OFF'}" for name in sorted(names) if (value := wanted(name)) is not None]
+
+
+def meson_options(tree: Tree, workdir: str) -> list[str]:
+    text = "".join(read(tree, workdir, name) for name in ("meson_options.txt", "meson.options"))
+    words = {"boolean": ("false", "true"), "feature": ("disabled", "enabled")}
+    declared = re.findall(r"option\s*\(\s*'([\w-]+)'[^)]*?type\s*:\s*'(boolean|feature)'", text)
+    return [f"-D{name}={words[kind][value]}" for name, kind in sorted(declared) if (value := wanted(name)) is not None]
+
+
+def configure_options(tree: Tree, workdir: str) -> list[str]:
+    text = read(tree, workdir, "configure.ac") + read(tree, workdir, "configure.in")
+    names = sorted(set(re.findall(r"AC_ARG_ENABLE\(\s*\[?([\w-]+)", text)))
+    return [f"--{'en' if value else 'dis'}able-{name}" for name in names if (value := wanted(name)) is not None]
+
+
+def read(tree: Tree, workdir: str, name: str) -> str:
+    return tree.text(posixpath.normpath(f"{workdir}/{name}"))
+
+
+def needs_new_standard(change: Change) -> bool:
+    """Is a new line of the tests under an `#if` that the compiler's default standard may leave out?"""
+    for path in (path for path in change.tests.paths if language_of(path) == "cpp"):
+        added = change.tests.added_lines(path)
+        conditions: list[str] = []
+        for number, line in enumerate(change.merged.text(path).split("\n"), 1):
+            if re.match(r"\s*#\s*if", line):
+                conditions.append(line)
+            elif re.match(r"\s*#\s*endif", line):
+                del conditions[-1:]
+            elif number in added and any(map(_NEW_STANDARD.search, conditions)):
+                return True
+    return False

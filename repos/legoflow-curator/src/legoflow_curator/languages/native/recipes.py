@@ -1,0 +1,130 @@
+"""Detects the build system of a commit, and learns from a failed attempt."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from legoflow_curator.grader import paths
+from legoflow_curator.grader.runners.native.buildfiles import is_build_file
+from legoflow_curator.languages.native import options
+from legoflow_curator.languages.native.options import read
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.sources.git import Tree
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change
+
+PACKAGES = (
+    *("build-essential", "cmake", "ninja-build", "meson", "autoconf", "automake", "libtool", "pkg-config"),
+    *("libcmocka-dev", "libgtest-dev", "libgmock-dev", "catch2", "doctest-dev"),
+)
+"""One set for every project, so that all tasks share one layer."""
+_DEBIAN_VERSIONS = {"cmake": (3, 25), "meson": (1, 0)}
+_MARKS = {
+    "cmake": ("CMakeLists.txt",),
+    "meson": ("meson.build",),
+    "autotools": ("Makefile.am",),
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+}
+_ALIASES = {"googletest": {"gtest", "gmock"}, "openssl": {"ssl"}, "xz": {"lzma"}, "zlib": {"zlib1g"}}
+_FETCHES = re.compile(r"(?i)Failed to (clone|download)|Build step for \S+ failed|could not resolve host")
+_FROM_DEBIAN = "-DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=ALWAYS -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest"
+_NEW_STANDARD = "-DCMAKE_CXX_STANDARD=23"
+_CMAKE = "cmake -S ."
+
+
+def detect(change: Change) -> Iterator[Recipe]:
+    """Every build system that is there, those that mention tests first."""
+    tree = change.merged
+    common = PurePosixPath(posixpath.commonpath([posixpath.dirname(path) for path in change.source_paths]))
+    for workdir in map(str, [*reversed(common.parents), common]):
+        present = [system for system, names in _MARKS.items() if any(read(tree, workdir, name) for name in names)]
+        for system in sorted(present, key=lambda system: not _mentions_tests(tree, workdir, system)):
+            for recipe in _BUILDERS[system](change, workdir):
+                yield without_project(change, recipe)
+
+
+def _mentions_tests(tree: Tree, workdir: str, system: str) -> bool:
+    return any(re.search(r"(?im)^[^#\n]*(test|^check\b)", read(tree, workdir, name)) for name in _MARKS[system])
+
+
+def _recipe(runner: str, workdir: str, template: str, toolchain: tuple[str, ...] = (), **values: object) -> Recipe:
+    script = render(f"languages/native/templates/{template}.sh.j2", paths=paths, **values)
+    build = tuple(script.splitlines())
+    return Recipe(runner=runner, workdir=workdir, system_packages=PACKAGES, toolchain=toolchain, build=build)
+
+
+def _newer(tool: str, asked: re.Match[str] | None) -> tuple[str, ...]:
+    """conda-forge's build of a tool, where the project asks for more than Debian has."""
+    version = (int(asked[1]), int(asked[2])) if asked else (0, 0)
+    return (f"{tool}={version[0]}.{version[1]}",) if version > _DEBIAN_VERSIONS[tool] else ()
+
+
+def _cmake(change: Change, workdir: str) -> Iterator[Recipe]:
+    text = read(change.merged, workdir, "CMakeLists.txt")
+    toolchain = _newer("cmake", re.search(r"(?i)cmake_minimum_required\s*\(\s*VERSION\s+(\d+)\.(\d+)", text))
+    switches = options.cmake_options(change.merged, workdir)
+    for standard in ([_NEW_STANDARD], []) if options.needs_new_standard(change) else ([],):
+        yield _recipe("cmake", workdir, "cmake", toolchain, options=[*switches, *standard])
+
+
+def _meson(change: Change, workdir: str) -> Iterator[Recipe]:
+    asked = re.search(r"meson_version\s*:\s*'[>= ]*(\d+)\.(\d+)", read(change.merged, workdir, "meson.build"))
+    yield _recipe(
+        "meson", workdir, "meson", _newer("meson", asked), options=options.meson_options(change.merged, workdir)
+    )
+
+
+def _autotools(change: Change, workdir: str) -> Iterator[Recipe]:
+    switches = options.configure_options(change.merged, workdir)
+    yield _recipe("autotools", workdir, "autotools", options=switches, in_tree=False, bootstrap="")
+    scripts = (name for name in ("autogen.sh", "bootstrap", "bootstrap.sh") if read(change.merged, workdir, name))
+    in_tree = _recipe("autotools", workdir, "autotools", options=switches, in_tree=True, bootstrap=next(scripts, ""))
+    yield in_tree.model_copy(update={"runner_options": {"build_dir": str(paths.SOURCE / workdir)}})
+
+
+def _make(change: Change, workdir: str) -> Iterator[Recipe]:
+    text = "\n".join(read(change.merged, workdir, name) for name in _MARKS["make"])
+    goals = {goal for names in re.findall(r"(?m)^([\w -]+)::?(?!=)", text) for goal in names.split()}
+    for goal in (goal for goal in ("check", "test", "tests", "run-tests", "unittest") if goal in goals):
+        yield Recipe(runner="make", workdir=workdir, system_packages=PACKAGES, runner_options={"goal": goal})
+
+
+_BUILDERS = {"cmake": _cmake, "meson": _meson, "autotools": _autotools, "make": _make}
+
+
+def without_project(change: Change, recipe: Recipe) -> Recipe:
+    """Debian's release of the project itself may hold the fix."""
+    declared = re.findall(r"(?i)\b(?:project|AC_INIT)\s*\(\s*[\"'\[]?([\w+-]+)", _top_build_text(change, recipe))
+    own = {_essence(name) for name in (change.pr.repository.rpartition("/")[2], *declared)}
+    own |= {_essence(alias) for name in own for alias in _ALIASES.get(name, ())}
+    packages = tuple(sorted(package for package in recipe.system_packages if _essence(package) not in own))
+    return recipe.model_copy(update={"system_packages": packages})
+
+
+def _top_build_text(change: Change, recipe: Recipe) -> str:
+    folder = posixpath.normpath(recipe.workdir).removeprefix(".")
+    return "\n".join(
+        change.merged.text(p) for p in change.merged if posixpath.dirname(p) == folder and is_build_file(p)
+    )
+
+
+def _essence(name: str) -> str:
+    return re.sub(r"^lib|(-all|-openssl)?-dev$|[\W\d_]", "", name.lower())
+
+
+def amend(change: Change, recipe: Recipe, log: str) -> Recipe:
+    """`recipe` itself where the log teaches nothing."""
+    if _FETCHES.search(log):
+        return _with_cmake_option(recipe, _FROM_DEBIAN)
+    if re.search(r"only available (with|from) .?(-std=)?[cC]\+\+2", log):
+        return _with_cmake_option(recipe, _NEW_STANDARD)
+    if re.search(r"undefined reference to|Uninstantiated", log) and change.language == "cpp":
+        # A test file that was left out may hold a helper of the others.
+        return recipe.model_copy(update={"runner_options": recipe.runner_options | {"whole": True}})
+    return recipe
+
+
+def _with_cmake_option(recipe: Recipe, option: str) -> Recipe:
+    build = (line if option in line else line.replace(_CMAKE, f"{_CMAKE} {option}", 1) for line in recipe.build)
+    return recipe.model_copy(update={"build": tuple(build)})

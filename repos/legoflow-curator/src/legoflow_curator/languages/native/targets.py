@@ -1,0 +1,83 @@
+"""Which test files to build and run for a change."""
+
+import posixpath
+import re
+from pathlib import PurePosixPath
+
+from legoflow_curator.grader.classify import Kind, classify
+from legoflow_curator.grader.runners.native.buildfiles import is_build_file
+from legoflow_curator.grader.runners.native.model import UNIT
+from legoflow_curator.languages.base import Targets
+from legoflow_curator.languages.native.cases import tests_in
+from legoflow_curator.sources.git import EXECUTABLE, Tree
+from legoflow_curator.triage.change import Change
+
+_SCRIPTS = (".sh", ".bash", ".test", ".py", ".pl", ".t", ".bats")
+_ASIDE = re.compile(r"(?i)fuzz|bench|perf|stress|/(gtest|googletest|third.?party|vendor|extern(al)?)/")
+_MOST_READERS = 4
+_MOST_NEARBY = 3
+_BUDGET = {"c": 150_000, "cpp": 24_000}
+"""Bytes of test source up to which nearby tests are added. Compiling them is the cost, and C++ is slow at it."""
+
+
+def choose(change: Change, workdir: str) -> Targets:
+    tree = change.merged
+    inside = [path for path in tree if classify(path) is Kind.TEST and PurePosixPath(path).is_relative_to(workdir)]
+    touched = [path for path in change.tests.paths if path in inside and not is_build_file(path)]
+    candidates = [p for p in inside if UNIT.fullmatch(p) and (p in touched or not _ASIDE.search(p))]
+    tree.preload(candidates)
+    units = [path for path in candidates if tests_in(path, tree.text(path))]
+    runnable = [*units, *_scripts(tree, inside, units)]
+    changed = list(dict.fromkeys(filter(None, (_runner_of(path, runnable) for path in touched))))
+    changed = changed or _readers(tree, runnable, touched)
+    return Targets(tuple(changed), _nearby(change, [path for path in units if path not in changed], changed))
+
+
+def _scripts(tree: Tree, inside: list[str], units: list[str]) -> list[str]:
+    """Scripts that a build file names, unless they only drive the program of the same name."""
+    files = [path for path in tree if is_build_file(path)]
+    tree.preload(files)
+    build = "\n".join(map(tree.text, files))
+    stems = {_stem(path) for path in units}
+    scripts = (path for path in inside if path.endswith(_SCRIPTS) or tree.entries[path].mode == EXECUTABLE)
+    return [p for p in scripts if _stem(p) not in stems and re.search(rf"\b{re.escape(_stem(p))}\b", build)]
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).stem
+
+
+def _runner_of(path: str, runnable: list[str]) -> str:
+    """The file itself, or the test beside it that it is named after, as `parse.expected` is after `parse.c`."""
+    if path in runnable or UNIT.fullmatch(path):
+        return path if path in runnable else ""
+    beside = (other for other in runnable if posixpath.dirname(other) == posixpath.dirname(path))
+    return max((other for other in beside if _stem(path).startswith(_stem(other))), key=len, default="")
+
+
+def _readers(tree: Tree, runnable: list[str], touched: list[str]) -> list[str]:
+    """Where only data or helpers changed: the tests that name them, else those that name their folders."""
+    for names in ({_stem(path) for path in touched}, {PurePosixPath(path).parent.name for path in touched}):
+        if found := [path for path in runnable if any(name in tree.text(path) for name in names if name)]:
+            return sorted(found, key=lambda path: tree.entries[path].size)[:_MOST_READERS]
+    return []
+
+
+def _nearby(change: Change, others: list[str], changed: list[str]) -> tuple[str, ...]:
+    tree = change.merged
+    stems = {_stem(path).removesuffix("-inl").rstrip("s") for path in change.source_paths}
+    folders = set(map(posixpath.dirname, changed))
+    calls = {name for path in changed for name in re.findall(r"\w{6,}(?=\()", tree.text(path))}
+
+    def closeness(path: str) -> tuple[bool, int]:
+        return any(stem in _stem(path) for stem in stems), len(calls.intersection(re.findall(r"\w+", tree.text(path))))
+
+    left = _BUDGET.get(change.language, 0) - sum(tree.entries[path].size for path in changed)
+    kept = []
+    for path in sorted((p for p in others if posixpath.dirname(p) in folders), key=closeness, reverse=True):
+        # The headers that a file includes cost more than its own lines.
+        cost = tree.entries[path].size + 8_000
+        if cost <= left and any(closeness(path)):
+            kept.append(path)
+            left -= cost
+    return tuple(kept[:_MOST_NEARBY])
