@@ -1,0 +1,80 @@
+"""Whether tests need the project built first, and how to build it."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from legoflow_curator.grader.classify import Kind, classify
+from legoflow_curator.languages.node import imports
+from legoflow_curator.languages.node.commands import commands
+from legoflow_curator.languages.node.project import Package
+
+_SCRIPTS = ("build", "compile", "build:lib", "build:cjs", "prepare", "prepack", "prepublishOnly")
+_FOR_NODE = ("build:node", "build:cjs", "build:commonjs")
+_CONFIG = re.compile(r"(.*/)?((jest|vitest|vite|babel)\.[\w.]+|\.babelrc|package\.json)")
+_ALIASES = re.compile(r"alias|moduleNameMapper|[tT]sconfigPaths|module-resolver|conditions")
+
+
+def needs_build(package: Package, files: Sequence[str]) -> bool:
+    """Do these files import something that only a build makes, or brings up to date?"""
+    tree = package.tree
+    for path in (path for file in files for path in imports.relative_imports(tree, file)):
+        if f"{path}/package.json".removeprefix("./") in tree:
+            if _is_built(Package(tree, path)):
+                return True
+        elif classify(f"{path}/x.js") is not Kind.TEST and (
+            not imports.resolve(tree, path) or _is_output(package, path)
+        ):
+            return True
+    named = {imports.package_name(name) for file in files for name in imports.specifiers(tree.text(file))}
+    configs = (path for owner in (package, package.root) for path in owner.own_files if _CONFIG.fullmatch(path))
+    aliased = any(_ALIASES.search(tree.text(path)) for path in configs)
+    return not aliased and any(_is_built(package.members[name]) for name in named & package.members.keys())
+
+
+def build_commands(package: Package, *, quick: bool = False) -> tuple[str, ...]:
+    """The build scripts of the members that it depends on, then its own. Failing those, the workspace's.
+
+    A quick build leaves out the bundles for browsers, where the scripts tell them apart.
+    """
+    ordered = list(_in_order(package, package.members, set()))
+    scripts = [(member, script) for member in ordered if (script := _script(member, quick))]
+    if not scripts and (script := _script(package.root, quick)):
+        scripts = [(package.root, script)]
+    return tuple(
+        f"(cd {shlex.quote('./' + posixpath.relpath(member.folder, package.folder))} && npm run {script})"
+        for member, script in scripts
+    )
+
+
+def _in_order(package: Package, members: dict[str, Package], seen: set[str]) -> Iterator[Package]:
+    seen.add(package.folder)
+    for name in sorted(package.dependencies.keys() & members.keys()):
+        if members[name].folder not in seen:
+            yield from _in_order(members[name], members, seen)
+    yield package
+
+
+def _script(package: Package, quick: bool) -> str:
+    scripts = package.table("scripts")
+    quick &= package.manifest.get("type") != "module" and "exports" not in package.manifest
+    return next(
+        (name for name in (*_FOR_NODE * quick, *_SCRIPTS) if name in scripts and "husky" not in scripts[name]), ""
+    )
+
+
+def _is_built(package: Package) -> bool:
+    exported = re.findall(r"'(\./[^'*]+\.[cm]?[jt]s)'", str(package.manifest.get("exports", "")))
+    entries = [entry for entry in exported if ".d." not in entry] or [str(package.manifest.get("main", "index.js"))]
+    entry = package.path(entries[0])
+    return not imports.resolve(package.tree, entry) or _is_output(package, entry)
+
+
+def _is_output(package: Package, path: str) -> bool:
+    """Some projects commit what they build."""
+    folder = posixpath.relpath(path, package.folder).partition("/")[0]
+    if folder != "lib":
+        return folder in ("dist", "build", "out")
+    builds_first = any({"build", "compile"} & set(words) for words in commands(package, "test"))
+    return builds_first and any(file.startswith(package.path("src") + "/") for file in package.tree)

@@ -1,0 +1,143 @@
+"""The recipe for a package, its variants, and what a failure teaches."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from legoflow_curator.files import packaged
+from legoflow_curator.languages.node import building, imports, targets, toolchain
+from legoflow_curator.languages.node.commands import calls
+from legoflow_curator.languages.node.project import Package, package_of
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change
+
+_SCRIPTS = "languages/node/scripts"
+_RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape")
+_IMPORTED = {"node:test": "node-test", "@jest/globals": "jest"} | {name: name for name in _RUNNERS}
+_UNBUILT_ADDON = re.compile(r"locate the bindings file|No native build was found|\.node'|esbuild: Failed to install")
+_UNBUILT = re.compile(r"Cannot find module '(/app/|\.)|Failed to resolve (entry|import)|ERR_MODULE_NOT_FOUND.*/app/")
+_OLD_OPENSSL = "ERR_OSSL_EVP_UNSUPPORTED"
+# The tree's node_modules are links, which a package manager must neither inspect nor replace.
+_MANAGER_ENV = {
+    "pnpm": {
+        "npm_config_manage_package_manager_versions": "false",
+        "npm_config_package_manager_strict": "false",
+        "pnpm_config_pm_on_fail": "ignore",
+        "pnpm_config_verify_deps_before_run": "false",
+    },
+    "yarn": {"YARN_IGNORE_PATH": "1", "SKIP_YARN_COREPACK_CHECK": "1"},
+    "berry": {"YARN_NODE_LINKER": "node-modules", "YARN_ENABLE_GLOBAL_CACHE": "1", "YARN_ENABLE_TELEMETRY": "0"},
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    package: Package
+    runner: str
+    manager: toolchain.Manager
+    node: int
+    build: tuple[str, ...] = ()
+    lean: bool = True
+    """Leave out the tools that no test needs."""
+    locked: bool = True
+    scripts: bool = False
+    """Let the dependencies run their install scripts."""
+
+    def recipe(self) -> Recipe:
+        root = self.package.root
+        lock = self.manager.lock
+        values = {"root": root.folder, "lock": lock, "manager": self.manager, "scripts": self.scripts}
+        flags = ["lean"] * self.lean + ["builds"] * bool(self.build)
+        source_lock = lock if self.locked and root.has(lock) else "none"
+        folders = dict.fromkeys((self.package.folder, root.folder))
+        tools = [*(f"/opt/node/project/{folder}".removesuffix("/.") for folder in folders), "/opt/node/tools"]
+        path = ":".join([*(f"{folder}/node_modules/.bin" for folder in tools), "$PATH"])
+        return Recipe(
+            toolchain=(f"nodejs={self.node}",),
+            system_packages=("build-essential",) if self.scripts else (),
+            env={"PATH": path, "npm_config_update_notifier": "false"}
+            | _MANAGER_ENV.get(self.manager.name, {})
+            # The headers for addons are beside Node itself.
+            | ({"npm_config_nodedir": "/opt/toolchain"} if self.scripts else {}),
+            files={name: packaged(f"{_SCRIPTS}/{name}").read_text() for name in ("freeze.py", "modules.py")},
+            freeze=_lines("freeze", **values, flags=flags, source_lock=source_lock),
+            install=_lines("install", **values),
+            build=("/usr/bin/python3 /opt/deps/modules.py link", *self.build),
+            rebuild=self.build,
+            workdir=self.package.folder,
+            runner=self.runner,
+        )
+
+
+def detect(change: Change) -> Iterator[Recipe]:
+    if plan := _plan(change):
+        yield from (variant.recipe() for variant in _variants(plan))
+
+
+def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
+    """Only a recipe of Curator's own making is amended."""
+    first = _plan(change)
+    plans = [plan for variant in _variants(first) for plan in (variant, _built(variant))] if first else []
+    plans += [replace(plan, scripts=True) for plan in plans]
+    plan = next((p for p in plans if p.recipe().with_system_packages(*recipe.system_packages) == recipe), None)
+    if plan is None:
+        return None
+    if _UNBUILT_ADDON.search(log) and not plan.scripts:
+        better = replace(plan, scripts=True)
+    elif _OLD_OPENSSL in log:
+        better = replace(plan, node=max(toolchain.OLDEST_NODE, plan.manager.node))
+    else:
+        better = _built(plan) if _UNBUILT.search(log) else plan
+    return better.recipe().with_system_packages(*recipe.system_packages) if better != plan else None
+
+
+def _plan(change: Change) -> Plan | None:
+    tests = targets.changed_tests(change)
+    nearest = package_of(change.merged, tests or change.source_paths)
+    found = _runner(nearest, tests) if nearest else None
+    if nearest is None or found is None:
+        return None
+    package, runner = found
+    manager = toolchain.manager(package.root)
+    # Before Node 20, node:test takes no reporter, or tells it too little.
+    node = max(toolchain.node_major(package, change.pr.merged_at), manager.node, 20 if runner == "node-test" else 0)
+    plan = Plan(package, runner, manager, node)
+    files = [*tests, *(path for path in change.source_paths if path in change.merged)]
+    return (
+        replace(plan, build=building.build_commands(package, quick=True))
+        if building.needs_build(nearest, files)
+        else plan
+    )
+
+
+def _runner(nearest: Package, tests: list[str]) -> tuple[Package, str] | None:
+    """The runner that the tests import, else the one that scripts call, else one that is installed."""
+    names = [name for path in tests for name in imports.specifiers(nearest.tree.text(path))]
+    imported = [_IMPORTED[name] for name in names if name in _IMPORTED]
+    packages = [nearest, *nearest.above]
+    called = [(package, call.runner) for package in packages for call in calls(package)]
+    installed = [(package, name) for package in packages for name in _RUNNERS if name in package.dependencies]
+    if not imported:
+        return next(iter(called + installed), None)
+    runner = max(imported, key=imported.count)
+    return next((found for found in called + installed if found[1] == runner), (nearest, runner))
+
+
+def _variants(plan: Plan) -> Iterator[Plan]:
+    full = replace(plan, lean=False)
+    yield from (plan, full)
+    if _built(full) != full:
+        yield _built(full)
+    if plan.package.root.has(plan.manager.lock) and (plan.manager.name == "npm" or len(plan.package.members) == 1):
+        yield replace(plan, manager=toolchain.NPM, locked=False)
+    if plan.node > max(toolchain.OLDEST_NODE, plan.manager.node) and plan.runner != "node-test":
+        yield replace(plan, node=plan.node - 2)
+
+
+def _built(plan: Plan) -> Plan:
+    return replace(plan, build=building.build_commands(plan.package))
+
+
+def _lines(script: str, **values: object) -> tuple[str, ...]:
+    return tuple(render(f"{_SCRIPTS}/{script}.sh.j2", **values).splitlines())

@@ -1,0 +1,86 @@
+"""Which test files to run for a change."""
+
+import posixpath
+import re
+from pathlib import PurePosixPath
+
+from legoflow_curator.grader.classify import Kind, classify, language_of
+from legoflow_curator.grader.runners.node_base import is_for_types_only
+from legoflow_curator.languages.base import Targets
+from legoflow_curator.languages.node import building, imports
+from legoflow_curator.languages.node.project import Package
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.sources.git import Tree
+from legoflow_curator.triage.change import Change
+
+_SUPPORT = re.compile(r"(^|/)(_*(fixtures?|mocks|snapshots)_*|testdata|helpers?|node_modules)/|\.d\.[cm]?ts$|\.tst\.")
+_NAMED_AS_TEST = re.compile(r"[._-](test|spec)\.\w+$")
+_HOLDS_TESTS = re.compile(
+    r"(?m)^\s*(await )?(\w+\.)?(describe|suite|it|test|tape|tap|t)(\.\w+)*(\(\s*['\"`]|\.each\b)"
+    r"|(from |require\()['\"](tap|tape|ava|node:test)['\"]"
+)
+_MOST_NEARBY = 2
+"""Each file costs a start of the runner or a compilation, which no test's own time shows."""
+_MOST_READERS = 8
+
+
+def changed_tests(change: Change) -> list[str]:
+    """The changed test files. Where only data or helpers changed, the test files that name them."""
+    tree = change.merged
+    if changed := [path for path in change.tests.paths if path in tree and _is_test_file(tree, path)]:
+        return changed
+    files = _test_files(tree)
+    paths = [PurePosixPath(path) for path in change.tests.paths]
+    if snapshots := [file for file in files if any(p.name.startswith(f"{posixpath.basename(file)}.") for p in paths)]:
+        return snapshots
+    for words in ({path.name.partition(".")[0] for path in paths}, {path.parent.name for path in paths}):
+        if found := [file for file in files if any(word in tree.text(file) for word in words if word)]:
+            return found[:_MOST_READERS]
+    return files[:_MOST_READERS]
+
+
+def choose(change: Change, recipe: Recipe) -> Targets:
+    tree = change.merged
+    package = Package(tree, recipe.workdir)
+    changed = [path for path in changed_tests(change) if PurePosixPath(path).is_relative_to(recipe.workdir)]
+    others = [p for p in _test_files(tree) if PurePosixPath(p).is_relative_to(recipe.workdir) and p not in changed]
+    closeness = {path: _closeness(change, path, changed) for path in others if not is_for_types_only(path)}
+    ranked = sorted((path for path in closeness if closeness[path]), key=lambda path: -closeness[path])[:20]
+    built = recipe.rebuild and recipe.rebuild == building.build_commands(package)
+    nearby = [path for path in ranked if built or not building.needs_build(package, [path])]
+    return Targets(tuple(changed), tuple(nearby[:_MOST_NEARBY]))
+
+
+def is_imported(change: Change, path: str) -> bool:
+    """Does a changed test import the file by its path?"""
+    names = (name for test in change.tests.paths for name in imports.relative_imports(change.merged, test))
+    return any(imports.resolve(change.merged, name) == path for name in names)
+
+
+def _test_files(tree: Tree) -> list[str]:
+    candidates = [path for path in tree if _may_hold_tests(path)]
+    tree.preload(candidates)
+    return [path for path in candidates if _is_test_file(tree, path)]
+
+
+def _may_hold_tests(path: str) -> bool:
+    return language_of(path) in ("javascript", "typescript") and classify(path) is Kind.TEST
+
+
+def _is_test_file(tree: Tree, path: str) -> bool:
+    if not _may_hold_tests(path) or re.search(r"(from |require\()['\"](tsd|tstyche)['\"]", tree.text(path)):
+        return False
+    if _SUPPORT.search(path):
+        return bool(_NAMED_AS_TEST.search(path)) and "fixture" not in path
+    return bool(_NAMED_AS_TEST.search(path) or is_for_types_only(path) or _HOLDS_TESTS.search(tree.text(path)))
+
+
+def _closeness(change: Change, path: str, changed: list[str]) -> int:
+    def stem(file: str) -> str:
+        return posixpath.basename(file).partition(".")[0]
+
+    tree = change.merged
+    named = stem(path) in {stem(file) for file in (*change.source_paths, *changed)} - {"index"}
+    imported = any(imports.resolve(tree, name) in change.source_paths for name in imports.relative_imports(tree, path))
+    beside = posixpath.dirname(path) in map(posixpath.dirname, changed)
+    return 4 * named + 2 * imported + beside
