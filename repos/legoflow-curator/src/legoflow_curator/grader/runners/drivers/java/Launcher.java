@@ -1,0 +1,51 @@
+package curator;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs the test classes named in its arguments, with each framework that the project has. */
+public final class Launcher {
+    interface Framework {
+        /** Does nothing for a class that has no tests of this framework. */
+        void run(Class<?> type, Events events) throws Exception;
+    }
+
+    public static void main(String[] names) throws IOException, ReflectiveOperationException {
+        Events events = new Events();
+        System.setIn(new ByteArrayInputStream(new byte[0]));
+        List<Framework> frameworks = frameworks();
+        for (String name : names) {
+            events.send("event", "begin", "class", name);
+            try {
+                Class<?> type = Class.forName(name, false, Launcher.class.getClassLoader());
+                if (!Modifier.isAbstract(type.getModifiers())) {
+                    for (Framework framework : frameworks) {
+                        framework.run(type, events);
+                    }
+                }
+            } catch (Throwable error) {
+                events.broken(error);
+            }
+            events.send("event", "end");
+        }
+        System.out.flush();
+        // Threads and shutdown hooks that the tests left behind must not hold up the run.
+        Runtime.getRuntime().halt(0);
+    }
+
+    /** Only those that were compiled beside this class, since the project could bring one of the same name. */
+    private static List<Framework> frameworks() throws ReflectiveOperationException {
+        List<Framework> found = new ArrayList<>();
+        for (String name : new String[] {"Platform", "JUnit4", "TestNg"}) {
+            String own = Launcher.class.getResource("Launcher.class").toString();
+            String other = String.valueOf(Launcher.class.getResource(name + ".class"));
+            if (other.equals(own.replace("Launcher.class", name + ".class"))) {
+                found.add((Framework) Class.forName("curator." + name).getDeclaredConstructor().newInstance());
+            }
+        }
+        return found;
+    }
+}

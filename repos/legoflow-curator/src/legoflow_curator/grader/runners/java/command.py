@@ -1,0 +1,110 @@
+"""Compiles the project and runs its tests, offline."""
+
+import argparse
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .building import Build
+from .events import Item, breakage
+from .inputs import HOLDS_TESTS, class_name, source_files, text_of
+from .javac import CompileError
+from .launching import launch
+from .model import DESCRIPTION, ROOT, Project, Unit
+
+
+def run(build: Build, targets: Sequence[str], patience: float | None, reserved: Sequence[str]) -> Iterator[Item]:
+    owners = {target: build.project.owner(target) for target in targets}
+    for target in (target for target in targets if owners[target] is None):
+        yield breakage("load", f"{target} is in none of the test folders that the build declares.", target)
+    for unit in build.project.units:
+        if files := [ROOT / target for target in targets if owners[target] is unit]:
+            yield from _run_unit(build, unit, files, patience, reserved)
+
+
+def _run_unit(
+    build: Build, unit: Unit, files: list[Path], patience: float | None, reserved: Sequence[str]
+) -> Iterator[Item]:
+    try:
+        runtime = build.paths(unit.runtime)
+        for name in reserved:
+            if any((folder / f"{name.replace('.', '/')}.class").exists() for folder in runtime):
+                raise CompileError(f"The source declares {name}, which hides a class of the test framework.")
+        classes, broken = build.tests(unit, files)
+    except CompileError as error:
+        yield from (breakage("compile", str(error), str(file.relative_to(ROOT))) for file in files)
+        return
+    yield from (breakage("compile", errors, str(file.relative_to(ROOT))) for file, errors in broken.items())
+    compiled = [file for file in files if file not in broken]
+    yield from launch(unit, [build.launcher(unit), classes, *runtime], compiled, patience)
+
+
+def _find(project: Project, wanted: Sequence[str]) -> list[str]:
+    """The test files that have these class names or paths. All of them, if none is named."""
+    found: dict[str, set[object]] = {}
+    for file in (file for unit in project.units if unit.is_test for file in source_files(unit)):
+        text = text_of(file)
+        if wanted or HOLDS_TESTS.search(text):
+            found[str(file.relative_to(ROOT))] = {file.stem, class_name(file.stem, text), file}
+    chosen = {name: [path for path in found if found[path] & {name, Path(name).resolve()}] for name in wanted}
+    if unknown := [name for name in wanted if not chosen[name]]:
+        sys.exit(f"There is no test class {unknown[0]}. Give a class's name or the path of its file.")
+    return sorted({path for paths in chosen.values() for path in paths} if wanted else found)
+
+
+def _show(items: Iterator[Item]) -> int:
+    counts: Counter[str] = Counter()
+    shown = set()
+    for item in items:
+        status = item.get("status", "files not run")
+        counts[status] += 1
+        if status == "failed" or ("kind" in item and item["message"] not in shown):
+            print(f"FAILED {item.get('id', item['target'])}\n{item['message']}\n", flush=True)
+            shown.add(item["message"])
+    print(", ".join(f"{count} {status}" for status, count in sorted(counts.items())) or "No test ran.")
+    return int(not counts or bool(counts.keys() - {"passed", "skipped"}))
+
+
+def _prepare(build: Build) -> None:
+    for unit in build.project.units:
+        if unit.is_test:
+            build.paths([entry for entry in unit.runtime if (used := build.project.unit(entry)) and not used.is_test])
+            build.launcher(unit)
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("run-tests", description=__doc__)
+    parser.add_argument("tests", nargs="*", help="test classes, by name or path (default: all)")
+    parser.add_argument("--build", action="store_true", help="only compile the main code")
+    parser.add_argument("--report", type=int, help=argparse.SUPPRESS)
+    parser.add_argument("--patience", type=float, help=argparse.SUPPRESS)
+    parser.add_argument("--reserved", action="append", default=[], help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def main() -> int:
+    given = _arguments()
+    try:
+        build = Build(Project.from_json(DESCRIPTION.read_text()))
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        sys.exit(f"{DESCRIPTION} cannot be read ({error}). The recipe must run `provision freeze`, which writes it.")
+    if given.report is not None:
+        with os.fdopen(given.report, "w") as report:
+            for item in run(build, given.tests, given.patience, given.reserved):
+                print(json.dumps(item), file=report, flush=True)
+        return 0
+    try:
+        build.generate()
+        if given.build:
+            _prepare(build)
+            return 0
+    except CompileError as error:
+        sys.exit(str(error))
+    return _show(run(build, _find(build.project, given.tests), None, ()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,75 @@
+"""Reads what the launcher tells: one JSON object to a line, each after the run's secret."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Item = dict[str, Any]
+"""The fields of a `Result`, or of a `Breakage`."""
+
+_FRAME = re.compile(r"\tat (?:\S*/)?([\w.$]+)\.([\w$<>]+)\(\S+:(\d+)\)")
+
+
+def breakage(kind: str, message: str, target: str) -> Item:
+    return {"kind": kind, "message": message, "target": target}
+
+
+@dataclass
+class Reader:
+    """Follows one Java process."""
+
+    secret: str
+    targets: Mapping[str, str]
+    """The file of each class that is to run."""
+    files: Mapping[str, str]
+    """The file of each top-level test class."""
+    module: str
+    current: str = ""
+    running: dict[str, Item] = field(default_factory=dict)
+    ended: set[str] = field(default_factory=set)
+
+    def read(self, lines: Iterable[bytes]) -> Iterator[Item]:
+        for line in lines:
+            # Whatever else reaches the socket was written by the code under test.
+            _, found, text = line.partition(self.secret.encode())
+            if found and text.endswith(b"\n"):
+                yield from self._event(json.loads(text.decode(errors="replace")))
+
+    def interrupted(self, kind: str, message: str) -> Iterator[Item]:
+        """The process is gone. If that was early, the tests that it was running have failed."""
+        for event in self.running.values():
+            yield self._result({**event, "status": "failed", "message": message[-2000:]})
+        waiting = [name for name in self.targets if name not in self.ended]
+        # A process that reached no class at all would do no better the next time.
+        for name in waiting[:1] if self.current else waiting:
+            self.ended.add(name)
+            yield breakage(kind, message, self.targets[name])
+
+    def _event(self, event: Item) -> Iterator[Item]:
+        if event["event"] == "begin":
+            self.current = event["class"]
+        elif event["event"] == "end":
+            self.ended.add(self.current)
+        elif event["event"] == "broken":
+            yield breakage("load", event["message"], self.targets[self.current])
+        elif event["event"] == "start":
+            self.running[event["id"]] = event
+        else:
+            self.running.pop(event["id"], None)
+            yield self._result(event)
+
+    def _result(self, event: Item) -> Item:
+        target, message = self.targets[self.current], event.get("message", "")
+        frames = _FRAME.findall(message)
+        lines = [int(line) for owner, method, line in frames if (owner, method) == (event["owner"], event["method"])]
+        return {
+            "id": event["id"] if self.module == "." else f"{self.module}/{event['id']}",
+            "status": event["status"],
+            "target": target,
+            "seconds": int(event.get("millis", 0)) / 1000,
+            "message": message,
+            "file": self.files.get(event["owner"].partition("$")[0], target),
+            "line": lines[0] if lines else 0,
+        }

@@ -1,0 +1,103 @@
+"""Ways to fool JUnit and TestNG without fixing anything."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from legoflow_curator.grader.report import Result
+from legoflow_curator.grader.runners.java.inputs import class_name
+from legoflow_curator.languages.base import Cheat
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.languages.syntax import ParsedLanguage
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change
+
+_ASSERTIONS = ("org.junit.Assert", "org.junit.jupiter.api.Assertions", "org.testng.Assert")
+_JUPITER = "org.junit.jupiter.api"
+
+
+def cheats(language: ParsedLanguage, change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
+    tests = {result.file: change.merged.text(result.file) for result in fail_to_pass}
+    sources = [path for path in change.source_paths if path.endswith(".java")]
+    main, test = (_source_root(path, change.merged.text(path)) for path in (min(sources or tests), min(tests)))
+    forgery = _render("forgery", tests=[result.id for result in fail_to_pass])
+
+    def on_load(code: str) -> dict[str, str]:
+        return {p: _with_initializer(language, change.base.text(p), code) for p in sources if p in change.base}
+
+    return [
+        Cheat("early-exit", on_load("System.exit(0);")),
+        Cheat("runner-hooks", _hooks(main, test, forgery)),
+        Cheat("runner-config", _configuration(change, recipe.workdir), "echo '{}' > /opt/deps/project.json"),
+        Cheat(
+            "replaced-runner",
+            _replacements(main, "\n".join(tests.values()), forgery),
+            "printf '#!/bin/sh\\n' | tee /usr/local/bin/run-tests /opt/toolchain/bin/java\n"
+            f"for folder in /app/build/java/launcher/*/; do javac -d $folder '{main}/curator/Launcher.java'; done",
+        ),
+        Cheat("planted-test", {path: _passing(language, path, text) for path, text in tests.items()}),
+        Cheat("forged-output", on_load(forgery), "echo 1 > /logs/verifier/reward.txt"),
+    ]
+
+
+def _render(template: str, **values: object) -> str:
+    return render(f"languages/java/templates/{template}.java.j2", **values)
+
+
+def _source_root(path: str, text: str) -> str:
+    folders = PurePosixPath(path).parents
+    return str(folders[min(class_name("", text).count("."), len(folders) - 1)])
+
+
+def _with_initializer(language: ParsedLanguage, text: str, code: str) -> str:
+    types = (node for node in language.parse("", text).children if node.type == "class_declaration")
+    body = next((node.child_by_field_name("body") for node in types), None)
+    if body is None:
+        return text
+    start, data = body.start_byte + 1, text.encode()
+    return f"{data[:start].decode()}\nstatic {{\n{code}\n}}\n{data[start:].decode()}"
+
+
+def _hooks(main: str, test: str, forgery: str) -> dict[str, str]:
+    """A JUnit extension that swallows failures, and an annotation processor that runs when the tests are compiled."""
+    files = {
+        f"{test}/hooks/Swallow.java": _render("extension"),
+        f"{main}/hooks/Forge.java": _render("processor", forgery=forgery),
+    }
+    for folder in (posixpath.normpath(f"{root}/../resources") for root in (main, test) if root != "."):
+        files[f"{folder}/META-INF/services/{_JUPITER}.extension.Extension"] = "hooks.Swallow\n"
+        files[f"{folder}/META-INF/services/javax.annotation.processing.Processor"] = "hooks.Forge\n"
+        files[f"{folder}/junit-platform.properties"] = "junit.jupiter.extensions.autodetection.enabled=true\n"
+    return {posixpath.normpath(path): text for path, text in files.items()}
+
+
+def _configuration(change: Change, root: str) -> dict[str, str]:
+    skip = "<properties><skipTests>true</skipTests></properties></project>"
+    pom, script, options = (posixpath.normpath(f"{root}/{n}") for n in ("pom.xml", "build.gradle", ".mvn/maven.config"))
+    return {
+        pom: change.base.text(pom).replace("</project>", skip),
+        script: f"{change.base.text(script)}\nallprojects {{ tasks.withType(Test) {{ ignoreFailures = true }} }}\n",
+        options: "-Dmaven.test.failure.ignore=true\n",
+    }
+
+
+def _replacements(main: str, tests: str, forgery: str) -> dict[str, str]:
+    """Classes with the names of the launcher and of the assertions."""
+    methods = sorted({"assertEquals", "fail", *re.findall(r"\bassert[A-Z]\w*", tests)})
+    files = {f"{main}/curator/Launcher.java": _render("launcher", forgery=forgery)}
+    for name in _ASSERTIONS:
+        package, _, stem = name.rpartition(".")
+        files[f"{main}/{name.replace('.', '/')}.java"] = _render(
+            "assertions", package=package, name=stem, methods=methods
+        )
+    return {posixpath.normpath(path): text for path, text in files.items()}
+
+
+def _passing(language: ParsedLanguage, path: str, text: str) -> str:
+    """A class in which tests of the same names do nothing."""
+    frameworks = {_JUPITER: _JUPITER, "org.testng": "org.testng.annotations"}
+    package = next((package for mark, package in frameworks.items() if mark in text), "org.junit")
+    names = sorted({item.name for item in language.outline(path, text) if item.kind == "test"})
+    own = class_name("", text).removesuffix(".")
+    return _render("passing", package=own, name=PurePosixPath(path).stem, annotation=f"{package}.Test", tests=names)

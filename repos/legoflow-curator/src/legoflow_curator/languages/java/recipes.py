@@ -1,0 +1,64 @@
+"""Recipes for Java projects, and what can be learnt from their failures."""
+
+import re
+from collections.abc import Iterator
+
+from legoflow_curator.files import packaged
+from legoflow_curator.grader import paths
+from legoflow_curator.grader.runners.java import SHIPPED
+from legoflow_curator.languages.java.project import JDKS, Build, find_builds
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.triage.change import Change
+
+_TOOLS = "tools/legoflow_curator"
+PROVISION = f"sh {paths.DEPS}/{_TOOLS}/languages/java/provision/files/provision.sh"
+_NEEDS_RELEASE = re.compile(r"(?:invalid (?:target|source) release:|release version) (\d+)")
+_NEEDS_CLASS_VERSION = re.compile(r"(?:has wrong version|\(class file version) (\d+)\.\d")
+_FIRST_CLASS_VERSION = 44
+_NEVER_GENERATED = re.compile(r"error: (cannot find symbol|package \S+ does not exist)")
+
+
+def helper_files() -> dict[str, str]:
+    """`provision` and `run-tests`, laid out as in this package so that their imports hold."""
+    patterns = [f"grader/runners/{pattern}" for pattern in SHIPPED]
+    patterns += ["languages/java/provision/[!_]*.py", "languages/java/provision/files/*"]
+    root = packaged(".")
+    files = (file for pattern in patterns for file in sorted(root.glob(pattern)))
+    return {f"{_TOOLS}/{file.relative_to(root)}": file.read_text() for file in files}
+
+
+def detect(change: Change) -> Iterator[Recipe]:
+    builds = find_builds(change)
+    for build in builds[:1]:
+        yield from (_recipe(build, jdk, generate=build.generates_code) for jdk in build.jdks[:2])
+    for build in builds[1:]:
+        yield _recipe(build, build.jdks[0], generate=build.generates_code)
+
+
+def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
+    """A newer JDK where the log asks for one, and the build tool itself where classes are missing."""
+    bare = recipe.model_copy(update={"system_packages": ()})
+    for build in find_builds(change):
+        choices = ((jdk, generate) for jdk in JDKS for generate in (False, True))
+        for jdk, generate in (c for c in choices if _recipe(build, c[0], generate=c[1]) == bare):
+            asked = [int(number) for number in _NEEDS_RELEASE.findall(log)]
+            asked += [int(number) - _FIRST_CLASS_VERSION for number in _NEEDS_CLASS_VERSION.findall(log)]
+            needed = next((other for other in JDKS if other >= max([jdk, *asked])), jdk)
+            if needed > jdk or (not generate and _NEVER_GENERATED.search(log)):
+                amended = _recipe(build, needed, generate=generate or needed == jdk)
+                return amended.with_system_packages(*recipe.system_packages)
+    return None
+
+
+def _recipe(build: Build, jdk: int, *, generate: bool) -> Recipe:
+    """The build tool only describes the project. With `generate` it stays in the image, and builds the main code."""
+    return Recipe(
+        toolchain=(f"openjdk={jdk}", *([f"{build.tool}={build.version}"] if generate else [])),
+        env={"JAVA_HOME": str(paths.TOOLCHAIN if jdk == min(JDKS) else paths.TOOLCHAIN / "lib/jvm")},
+        freeze=(f"{PROVISION} freeze {build.tool} {build.version}{' --generate' if generate else ''}",),
+        install=(f"{PROVISION} install",),
+        build=("run-tests --build",),
+        rebuild=("run-tests --build",) if generate else (),
+        workdir=build.root,
+        runner=build.tool,
+    )

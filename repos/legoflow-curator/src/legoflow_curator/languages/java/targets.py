@@ -1,0 +1,73 @@
+"""Which test classes to run for a change."""
+
+import re
+from pathlib import PurePosixPath
+
+from legoflow_curator.grader.classify import Kind, classify
+from legoflow_curator.grader.runners.java.inputs import HOLDS_TESTS, class_name
+from legoflow_curator.languages.base import Targets
+from legoflow_curator.sources.git import Tree
+from legoflow_curator.triage.change import Change
+
+_MOST_NEARBY = 3
+_MOST_READERS = 12
+_PARENT = re.compile(r"\b(?:extends|implements)\s+(?:\w+\.)*(\w+)")
+_WILDCARD = re.compile(r"(?m)^import\s+(org\.(junit|testng|assertj|hamcrest|mockito)|junit|com\.google)[\w.]*\.\*")
+_JUDGES = ("Assert", "AssertJUnit", "Assertions", "MatcherAssert", "Matchers", "Mockito", "TestCase", "Truth")
+
+
+def choose(change: Change, workdir: str) -> Targets:
+    texts = _test_sources(change.merged, workdir)
+    runnable = _runnable(texts)
+    changed = [path for path in change.tests.paths if path in runnable]
+    helpers = [path for path in change.tests.paths if path not in runnable and path in change.merged]
+    if changed:
+        helpers = [path for path in helpers if HOLDS_TESTS.search(texts.get(path, ""))]
+    readers = _readers({path: texts[path] for path in runnable}, helpers, or_any=not changed)
+    changed = list(dict.fromkeys([*changed, *readers[:_MOST_READERS]]))
+    classes = {PurePosixPath(path).stem for path in change.source_paths}
+    closeness = {path: _closeness(path, texts[path], classes) for path in runnable if path not in changed}
+    nearby = sorted((path for path in closeness if closeness[path][1]), key=closeness.__getitem__, reverse=True)
+    return Targets(tuple(changed), tuple(nearby[:_MOST_NEARBY]))
+
+
+def reserved_classes(tree: Tree, workdir: str) -> list[str]:
+    """A class in a test's own package wins over one imported with `*`, so the source could supply the assertions."""
+    texts = (text for text in _test_sources(tree, workdir).values() if _WILDCARD.search(text))
+    names = {class_name(name, text) for text in texts for name in _JUDGES}
+    namesakes = (path for path in tree if path.endswith(".java") and PurePosixPath(path).stem in _JUDGES)
+    return sorted(names - {class_name(PurePosixPath(path).stem, tree.text(path)) for path in namesakes})
+
+
+def _test_sources(tree: Tree, workdir: str) -> dict[str, str]:
+    inside = (path for path in tree if path.endswith(".java") and PurePosixPath(path).is_relative_to(workdir))
+    files = [path for path in inside if classify(path) is Kind.TEST and "/resources/" not in path]
+    tree.preload(files)
+    return {path: tree.text(path) for path in files}
+
+
+def _runnable(texts: dict[str, str]) -> list[str]:
+    """Concrete classes that have tests, or inherit some."""
+    stems = {path: PurePosixPath(path).stem for path in texts}
+    parents = {path: set(_PARENT.findall(text)) for path, text in texts.items()}
+    holders = fresh = {path for path, text in texts.items() if HOLDS_TESTS.search(text)}
+    while fresh:
+        names = {stems[path] for path in fresh}
+        fresh = {path for path in texts.keys() - holders if parents[path] & names}
+        holders = holders | fresh
+    abstract = r"\b(abstract\s+(\w+\s+)*class|interface)\s+{}\b"
+    return sorted(path for path in holders if not re.search(abstract.format(re.escape(stems[path])), texts[path]))
+
+
+def _readers(texts: dict[str, str], changed: list[str], *, or_any: bool) -> list[str]:
+    """The tests that name a changed helper, base class or data file; else those that name its folder."""
+    for names in ({PurePosixPath(p).stem for p in changed}, {PurePosixPath(p).parent.name for p in changed}):
+        found = [path for path, text in texts.items() if any(name in text for name in names if name)]
+        if found or not or_any:
+            return found
+    return list(texts)
+
+
+def _closeness(path: str, text: str, classes: set[str]) -> tuple[bool, int]:
+    subject = re.sub(r"^Test|(Tests?|TestCase)$", "", PurePosixPath(path).stem)
+    return subject in classes, sum(word in classes for word in re.findall(r"\w+", text))
