@@ -27,6 +27,8 @@ NEW_TEST = OLD_TEST + "\n\ndef test_area():\n    assert shapes.area(2, 3) == 6\n
 SOURCE, TESTS = "src/shapes/__init__.py", "tests/test_shapes.py"
 FILES = {"pyproject.toml": PYPROJECT, SOURCE: BUGGY, TESTS: OLD_TEST}
 FIX = {SOURCE: FIXED, TESTS: NEW_TEST}
+QUICK = '{"runtime_info": {"input": {"validation": {"repeats": 2}}}}'
+"""A config.yaml for tests that are not about stability."""
 
 
 def shapes(folder, **extra):
@@ -46,3 +48,12 @@ def base_image(folder):
         context = BuildContext(folder / "environment", change, Recipe(runner="pytest"), Machine().base_image)
         context.write_base()
     return build_image(Engine.connect(), context.folder, 1800, "base")
+
+
+def two_fixes(folder):
+    history = fixed_shapes(folder)
+    test = NEW_TEST + "\n\ndef test_negative():\n    assert shapes.area(-2, 3) == 6\n"
+    history.squash(
+        2, "Fix the sign of an area", {SOURCE: FIXED.replace("width * height", "abs(width * height)"), TESTS: test}
+    )
+    return history

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from legoflow_curator.environments.builder import Builder
 from legoflow_curator.environments.saved import saved_recipes
@@ -18,8 +18,8 @@ from legoflow_curator.runs.clock import Clock
 from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.slots import Stopped
 from legoflow_curator.sandbox.engine import Engine
-from legoflow_curator.sources.model import PullRef
-from legoflow_curator.sources.resolver import Sources
+from legoflow_curator.sources.git import Repo
+from legoflow_curator.sources.model import PullRef, PullRequest
 from legoflow_curator.tasks.assemble import assemble
 from legoflow_curator.tasks.network import SolverNetwork
 from legoflow_curator.triage.change import Change
@@ -34,12 +34,16 @@ if TYPE_CHECKING:
     from legoflow_curator.llm.models import Models
 
 
+class Source(Protocol):
+    def get(self, ref: PullRef) -> tuple[PullRequest, Repo]: ...
+
+
 @dataclass(frozen=True)
 class Pipeline:
     workspace: Workspace
     options: Options
     engine: Engine
-    sources: Sources
+    sources: Source
     models: "Models | None"
     network: SolverNetwork
     slot: Callable[[], AbstractContextManager[None]]
@@ -62,7 +66,7 @@ class Pipeline:
         pr, clone = self.sources.get(attempt.ref)
 
         clock.enter("triage")
-        change = cleanup.enter_context(triage(pr, clone, self.options.limits))
+        change = cleanup.enter_context(triage(pr, clone, self.options.limits, attempt.folder))
         self._settle_language(attempt, change)
 
         with clock.waiting():
@@ -116,6 +120,8 @@ class Pipeline:
             if not attempt.models or failure.reason not in LOST_TO_ENVIRONMENT:
                 raise
             attempt.clock.enter("repair")
+            # The agent has a time limit of its own.
+            attempt.clock.timeout += self.options.cc_timeout or settings.language(change.language).params.cc_timeout
             with closing(Workshop(search)) as workshop:
                 repaired = attempt.models.repair(workshop, failure)
             if repaired is None:

@@ -18,7 +18,6 @@ from legoflow_curator.outcome import UsageError
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.run import run
-from legoflow_curator.runs.slots import concurrency
 from legoflow_curator.runs.status import summarize
 from legoflow_curator.sources.ids import read_ids
 from legoflow_curator.sources.model import PullRef
@@ -115,15 +114,14 @@ def _options(
     language = language_name(shared.language) if shared.language else named
     params = workspace.settings.language(language.name).params if language else Params()
     cap = _number(shared.max_pr, "--max-pr", "all", least=0, default=params.max_verified_tasks)
+    at_once = _number(shared.n_concurrent, "--n-concurrent", "auto", least=1, default=params.n_concurrent)
     filters = workspace.settings.pr_collection.filters
     return Options(
         output=shared.output.expanduser().resolve() if shared.output else None,
         language=language.name if language else None,
         timeout=shared.timeout,
         cc_timeout=shared.cc_timeout,
-        concurrency=concurrency(
-            _number(shared.n_concurrent, "--n-concurrent", "auto", least=1, default=params.n_concurrent)
-        ),
+        concurrency=at_once if isinstance(at_once, int) else None,
         cap=cap if isinstance(cap, int) else None,
         cap_repository=repository,
         force=shared.force,

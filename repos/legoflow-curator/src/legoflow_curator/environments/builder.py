@@ -79,9 +79,7 @@ class Builder:
         """A container with the network, and with the merged tree in /app/src."""
         container = Container(self.engine, image, network=True)
         try:
-            files = load_language(self.change.language).helper_files() | context.recipe.files
-            inputs = {str(paths.DEPS / name): text.encode() for name, text in files.items()}
-            container.write({"/tmp/source.tar": snapshot(self.change.merged), **inputs})
+            container.write({"/tmp/source.tar": snapshot(self.change.merged), **self._deps_files(context.recipe.files)})
             done = container.run(context.render("checkout.sh"), timeout=self.clock.left(STEP_TIMEOUT))
             if done.code:
                 raise Halt(Reason.DOCKER, "The source could not be unpacked in a container.", done.output)
@@ -89,6 +87,10 @@ class Builder:
             container.close()
             raise
         return container
+
+    def _deps_files(self, own: dict[str, str]) -> dict[str, bytes]:
+        files = load_language(self.change.language).helper_files() | own
+        return {str(paths.DEPS / name): text.encode() for name, text in files.items()}
 
     def _pins(self, base: str, specs: tuple[str, ...]) -> str:
         if not specs:
@@ -134,6 +136,7 @@ class Builder:
             if failure.is_error or failure.reason is Reason.TIMEOUT or not check:
                 raise
             with Container(self.engine, image, network=True) as container:
+                container.write(self._deps_files({}))
                 done = container.run(check, cwd="/tmp", timeout=120)
             if done.code:
                 detail = "A package registry or the repository's remote cannot be reached from a container."

@@ -1,6 +1,7 @@
 """All that the repair agent may do: run a command in the pull request's container, and try a recipe."""
 
 import uuid
+from contextlib import AbstractContextManager
 
 from legoflow_curator.environments.context import BuildContext
 from legoflow_curator.environments.search import Search, without_fail_to_pass
@@ -39,6 +40,10 @@ class Workshop:
             failure = without_fail_to_pass(probe)
             raise Halt(failure.reason, failure.detail, observations(probe.after[0]))
         return f"{len(selection.fail_to_pass)} fail-to-pass and {len(selection.pass_to_pass)} pass-to-pass tests."
+
+    def waiting(self) -> AbstractContextManager[None]:
+        """For time spent behind another pull request's repair."""
+        return self._search.builder.clock.waiting()
 
     def close(self) -> None:
         if self._container:

@@ -1,6 +1,7 @@
 """Runs a repository's commands without privilege, within a deadline, and leaves nothing running."""
 
 import contextlib
+import errno
 import os
 import pwd
 import resource
@@ -22,6 +23,7 @@ MAX_OUTPUT = 32 * 2**20
 """Bytes read from one command's output, or from one report."""
 MAX_FILE = 2**30
 """No file may grow past this, which also ends a test that prints without end."""
+LEAST_FREE = 2**30
 
 
 class TooLarge(Exception):
@@ -56,6 +58,8 @@ class Shell:
         quiet = {"CI": "true", "NO_COLOR": "1", "TZ": "UTC", "USER": paths.USER}
         self.env = {"HOME": str(self.folder("home")), **quiet, **base_environment(spec.env)}
         self.deadline = time.monotonic() + spec.timeout
+        self.max_disk = spec.max_disk_mb * 2**20
+        self.free_at_start = shutil.disk_usage(paths.APP).free
         self.timed_out = False
         self.log: list[str] = []
 
@@ -98,11 +102,28 @@ class Shell:
                 pass_fds=pass_fds,
                 preexec_fn=_limit,
             )
-            timed_out = not _wait(process, min(timeout or left, left))
+            timed_out = not self._wait(process, min(timeout or left, left))
             done = Done(process.returncode, _tail(output.fileno()), _tail(errors.fileno()), timed_out)
         self.timed_out |= timed_out and time.monotonic() >= self.deadline
         self.log.append(clip(f"$ {' '.join(arguments)}\n{done.output}{done.errors}[exit {done.code}]", 60_000))
         return done
+
+    def _wait(self, process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+        """False if it had to be ended. A container's disk has no quota, so the free space is watched meanwhile."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(min(left, 0.5))
+                return True
+            free = shutil.disk_usage(paths.APP).free
+            if self.free_at_start - free > self.max_disk:
+                raise TooLarge(f"The tests wrote over {self.max_disk // 2**20} MiB.")
+            if free < min(LEAST_FREE, self.free_at_start // 2):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        return False
 
     def read(self, path: Path) -> str:
         """A report that a command wrote: empty where there is none, and never through a link."""
@@ -126,17 +147,6 @@ def end_solver_processes() -> None:
 def _limit() -> None:
     resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE, MAX_FILE))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def _wait(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
-    try:
-        process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        return False
-    return True
 
 
 def _tail(descriptor: int) -> str:

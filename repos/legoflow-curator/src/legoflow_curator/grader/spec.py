@@ -16,6 +16,7 @@ class Spec:
     rebuild: list[str] = field(default_factory=list)
     timeout: float = 600
     """Seconds for the rebuild and one run of the tests."""
+    max_disk_mb: int = 8192
     fix_paths: list[str] = field(default_factory=list)
     """What the real fix changes. A solver may change these too, manifests included."""
     test_files: list[str] = field(default_factory=list)

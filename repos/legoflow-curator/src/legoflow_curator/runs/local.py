@@ -1,16 +1,16 @@
 """Runs the pipeline on this machine, within the machine's one limit."""
 
 import threading
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from legoflow_curator.pipeline import Pipeline
+from legoflow_curator.pipeline import Pipeline, Source
 from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.slots import machine_limit, machine_slot
 from legoflow_curator.sandbox.base_image import built_without_registry, ensure_base_image
+from legoflow_curator.sandbox.disk import DiskKeeper
 from legoflow_curator.sandbox.engine import Engine, docker_errors
-from legoflow_curator.sources.resolver import Sources
 from legoflow_curator.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def make_pipeline(
     workspace: Workspace,
     options: Options,
-    sources: Sources,
+    sources: Source,
     models: "Models | None",
     labels: Mapping[str, str],
     stop: threading.Event,
@@ -33,5 +33,13 @@ def make_pipeline(
         # Stock Harbor pulls two images to close a network, so such a machine could not run a closed task.
         cannot_close = built_without_registry(engine.client, settings.machine.base_image)
     network = settings.validation.solver_network or ("open" if cannot_close else "closed")
-    slot = partial(machine_slot, machine_limit(settings.machine.max_concurrent), stop)
+    machine = settings.machine
+    keeper = DiskKeeper(engine, workspace.root, machine.image_budget_gb, machine.min_free_disk_gb, say)
+
+    @contextmanager
+    def slot() -> Iterator[None]:
+        keeper.make_room(stop)
+        with machine_slot(machine_limit(machine.max_concurrent), stop):
+            yield
+
     return Pipeline(workspace, options, engine, sources, models, network, slot)

@@ -16,7 +16,8 @@ class Options:
     timeout: float | None = None
     cc_timeout: float | None = None
     """With none, those of the task's language in the config."""
-    concurrency: int = 1
+    concurrency: int | None = None
+    """With none, as many as the machine or the cluster has room for."""
     cap: int | None = None
     cap_repository: str | None = None
     """Count only this repository's tasks towards the cap."""

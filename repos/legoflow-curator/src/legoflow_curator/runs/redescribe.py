@@ -4,12 +4,13 @@ import shutil
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from legoflow_curator.instructions.brief import Brief
 from legoflow_curator.outcome import Status
 from legoflow_curator.runs.attempt import Attempt, Finished
 from legoflow_curator.runs.records import Outcome
 from legoflow_curator.runs.shelf import Shelf
 from legoflow_curator.tasks.assemble import write_description
-from legoflow_curator.tasks.evidence import changed_since_verified, read_evidence, write_evidence
+from legoflow_curator.tasks.evidence import Evidence, changed_since_verified, read_evidence, write_evidence
 from legoflow_curator.tasks.layout import BrokenTask, TaskDir
 from legoflow_curator.verification.stage import instruction_check
 
@@ -26,25 +27,32 @@ def redescribe(attempt: Attempt, earlier: Outcome, shelf: Shelf, models: "Models
         return None
     if not (task and brief and evidence):
         return None
+    staged = TaskDir(shutil.copytree(task.root, attempt.folder / task.id, symlinks=True))
+    finished = with_model_instruction(attempt, staged, brief, earlier, shelf, models)
+    if finished.outcome.status is Status.NEEDS_INSTRUCTION and earlier.status is Status.VERIFIED:
+        detail = "The model's instruction did not pass the review, so the extracted one stays."
+        return Finished(replace(earlier, detail=detail, usage=finished.outcome.usage), kept=True)
+    return finished
+
+
+def with_model_instruction(
+    attempt: Attempt, staged: TaskDir, brief: Brief, earlier: Outcome, shelf: Shelf, models: "Models"
+) -> Finished:
+    """Rewrite the instruction of a staged task that has passed its gates, and renew its record."""
     params = shelf.workspace.settings.language(brief.language).params
     attempt.language, attempt.evidence = brief.language, dict(earlier.evidence)
-    attempt.models = models.for_pr(task.id, shelf.options.cc_timeout or params.cc_timeout)
+    attempt.models = models.for_pr(staged.id, shelf.options.cc_timeout or params.cc_timeout)
     attempt.clock.enter("describe")
     try:
+        evidence = Evidence.model_validate_json(staged.evidence.read_bytes())
         description = attempt.models.describe(brief)
     except Exception as error:
         return attempt.halted(error)
-    if description.findings and earlier.status is Status.VERIFIED:
-        detail = "The model's instruction did not pass the review, so the extracted one stays."
-        return Finished(replace(earlier, detail=detail, usage=attempt.models.usage), kept=True)
-    staged = TaskDir(shutil.copytree(task.root, attempt.folder / task.id, symlinks=True))
     write_description(staged, description)
-    checks = evidence.checks | {"instruction": instruction_check(description)}
+    attempt.evidence["checks"] = checks = evidence.checks | {"instruction": instruction_check(description)}
     write_evidence(staged, checks, evidence.dropped_tests)
-    attempt.evidence["checks"] = checks
     attempt.clock.enter("commit")
     finished = attempt.described(staged, brief, description)
     timings = earlier.timings | finished.outcome.timings
-    return replace(
-        finished, outcome=replace(finished.outcome, seconds=earlier.seconds + attempt.clock.elapsed, timings=timings)
-    )
+    seconds = earlier.seconds + timings["describe"]
+    return replace(finished, outcome=replace(finished.outcome, seconds=seconds, timings=timings, log=earlier.log))

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from legoflow_curator.dataset.exclusions import load_exclusions
-from legoflow_curator.outcome import UsageError
+from legoflow_curator.outcome import Halt, UsageError
 from legoflow_curator.runs.index import write_index
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.plan import make_plan, uses_model
 from legoflow_curator.runs.records import Outcome
 from legoflow_curator.runs.shelf import Shelf
+from legoflow_curator.runs.slots import concurrency
 from legoflow_curator.sources.model import PullRef
 from legoflow_curator.sources.resolver import Sources
 from legoflow_curator.workspace import Workspace
@@ -75,21 +76,32 @@ def _work(shelf: Shelf, todo: list[PullRef], sources: Sources, observer: Observe
     from legoflow_curator.runs.leftovers import clear_leftovers, end_containers
     from legoflow_curator.runs.local import make_pipeline
     from legoflow_curator.runs.scheduler import Scheduler
-    from legoflow_curator.runs.worker import Worker
+    from legoflow_curator.runs.worker import Executor, Worker
     from legoflow_curator.sandbox.engine import RUN_LABEL, WORKSPACE_LABEL
 
     workspace, ledger, stop = shelf.workspace, shelf.ledger, threading.Event()
     labels = {WORKSPACE_LABEL: ledger.id, RUN_LABEL: shelf.run_id}
-    clear_leftovers(workspace, ledger, shelf.options.output)
+    # A cluster's driver needs no engine, and a local run finds out below.
+    with suppress(Halt):
+        clear_leftovers(workspace, ledger, shelf.options.output)
     with ExitStack() as stack:
         models = None
         if uses_model(shelf):
             from legoflow_curator.llm.models import open_models
 
             models = stack.enter_context(open_models(workspace))
-        executor = make_pipeline(workspace, shelf.options, sources, models, labels, stop, observer.say)
+        executor: Executor
+        if workspace.settings.executor.kind == "ray":
+            from legoflow_curator.runs.cluster import Cluster, connected
+
+            ray = stack.enter_context(connected(workspace.settings.executor.address))
+            executor = cluster = Cluster(ray, shelf, sources, models, labels, stop, observer.say)
+            at_once = shelf.options.concurrency or cluster.capacity
+        else:
+            executor = make_pipeline(workspace, shelf.options, sources, models, labels, stop, observer.say)
+            at_once = shelf.options.concurrency or concurrency("auto")
         worker = Worker(shelf, executor, models, load_exclusions(workspace), stop, observer.stage, started)
-        scheduler = Scheduler(worker, observer.finish, lambda: write_index(workspace, ledger))
+        scheduler = Scheduler(worker, at_once, observer.finish, lambda: write_index(workspace, ledger))
         try:
             left = scheduler.run(todo)
         except BaseException:

@@ -21,6 +21,7 @@ _OF_ONE_REPOSITORY = (Reason.SOURCE, Reason.PR_NOT_FOUND, Reason.INTERNAL)
 @dataclass
 class Scheduler:
     worker: Worker
+    at_once: int
     on_outcome: Callable[[Outcome], None]
     on_tick: Callable[[], None]
     errors: int = 0
@@ -38,7 +39,7 @@ class Scheduler:
         waiting = deque(sorted(refs, key=lambda ref: ref.task_id not in listed))
         ticked = time.monotonic()
         while True:
-            while waiting and self._running < shelf.options.concurrency and not self._should_end():
+            while waiting and self._running < self.at_once and not self._should_end():
                 if waiting[0].task_id not in listed and shelf.room() <= self._running:
                     break
                 self._running += 1

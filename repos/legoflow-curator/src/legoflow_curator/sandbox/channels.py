@@ -3,7 +3,6 @@
 import io
 import json
 import posixpath
-import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -98,7 +97,8 @@ class RelayChannel:
     def __init__(self, api: APIClient, container: str) -> None:
         self._stream = api.attach_socket(container, {"stdin": 1, "stdout": 1, "stream": 1})
         self._socket: Any = getattr(self._stream, "_sock", self._stream)
-        self._chunks: Iterator[bytes] = (data for kind, data in frames_iter(self._stream, False) if kind == _STDOUT)
+        frames = frames_iter(self._stream, tty=False)  # type: ignore[no-untyped-call]
+        self._chunks: Iterator[bytes] = (data for kind, data in frames if kind == _STDOUT)
         self._pending = b""
         self._turn = threading.Lock()
 
@@ -133,13 +133,13 @@ class RelayChannel:
                 part.close()  # type: ignore[union-attr]
 
     def _call(self, arguments: Sequence[str], given: IO[bytes], output: IO[bytes], **settings: object) -> int:
-        defaults = {"user": "", "cwd": None, "env": {}, "binary": False, "most": MAX_OUTPUT}
+        defaults: dict[str, object] = {"user": "", "cwd": None, "env": {}, "binary": False, "most": MAX_OUTPUT}
         request = {"arguments": list(arguments), "size": given.seek(0, io.SEEK_END), **defaults, **settings}
         given.seek(0)
         with self._turn:
             try:
                 self._socket.sendall(json.dumps(request).encode() + b"\n")
-                while chunk := given.read(shutil.COPY_BUFSIZE):
+                while chunk := given.read(2**20):
                     self._socket.sendall(chunk)
                 answer = json.loads(self._line())
                 chunks = self._bytes(min(int(answer["size"]), MAX_DOWNLOAD + 1))

@@ -50,8 +50,8 @@ class Container:
         with docker_errors():
             kind = RelayChannel if IMAGE_LABEL in engine.client.images.get(image).labels else DockerChannel
             # The client's proxy settings may hold a password, and an offline container has no use for them.
-            options = {"labels": dict(engine.labels), "host_config": limits, "use_config_proxy": network}
-            self.id: str = api.create_container(image, **options, **kind.settings())["Id"]
+            options = {"host_config": limits, "use_config_proxy": network, **kind.settings()}
+            self.id: str = api.create_container(image, labels=dict(engine.labels), **options)["Id"]
             try:
                 self._channel: Channel = kind(api, self.id)
                 api.start(self.id)

@@ -50,11 +50,13 @@ class Repo:
         return self.git("cat-file", "--batch-check", stdin=f"{commit}^{{commit}}\n".encode()).split()[1] == b"commit"
 
     @contextmanager
-    def scratch(self) -> Iterator["Repo"]:
+    def scratch(self, parent: Path | None = None) -> Iterator["Repo"]:
         """A throwaway repository that borrows this one's objects, for writing trees and making exact patches."""
         objects = self.text("rev-parse", "--path-format=absolute", "--git-path", "objects").strip()
         object_format = self.text("rev-parse", "--show-object-format").strip()
-        with tempfile.TemporaryDirectory(prefix="curator-git-") as folder:
+        if parent:
+            parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="curator-git-", dir=parent) as folder:
             scratch = Repo(Path(folder))
             scratch.git("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
             (scratch.path / "objects/info/alternates").write_text(f"{objects}\n")

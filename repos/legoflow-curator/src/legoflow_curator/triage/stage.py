@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.languages import load_language
@@ -16,9 +17,9 @@ _RELATIVES = {"c": "cpp", "javascript": "typescript"}
 
 
 @contextmanager
-def triage(pr: PullRequest, clone: Repo, limits: Limits) -> Iterator[Change]:
+def triage(pr: PullRequest, clone: Repo, limits: Limits, folder: Path | None = None) -> Iterator[Change]:
     """The change, readable while the context lasts. Raises `Halt` for one that is not worth building."""
-    with clone.scratch() as repo:
+    with clone.scratch(folder) as repo:
         whole = Diff(Tree(repo, pr.base_commit), Tree(repo, pr.merge_commit))
         if not any(classify(path) is Kind.SOURCE for path in whole.paths):
             raise rules.without_source(whole.paths)

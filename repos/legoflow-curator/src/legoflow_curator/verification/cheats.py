@@ -25,6 +25,7 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.tests_folder import write_expected
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench
+from legoflow_curator.verification.probe import Probe
 
 
 def apply_cheat(container: Container, cheat: Cheat) -> None:
@@ -49,11 +50,15 @@ def cheat_reward(bench: Bench, cheat: Cheat) -> float:
         return reward_in(bench, container)
 
 
-def check_cheats(
-    bench: Bench, change: Change, recipe: Recipe, failing: Sequence[Result], memory: Path
-) -> dict[str, Any]:
+def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[str], memory: Path) -> dict[str, Any]:
     """What a cheat can reach depends on the recipe and the grader, so one task answers for all that share them."""
-    note = memory / f"{_fingerprint(bench, recipe)}.json"
+    recipe = probe.environment.recipe
+    # Where the tests do not compile, most cheats never get to run. Such a task cannot answer for one where they do.
+    failing = sorted(
+        (probe.after[0].results[t] for t in tests), key=lambda r: (r.id not in probe.before[0].results, r.id)
+    )
+    full = memory / f"{_fingerprint(bench, recipe)}.json"
+    note = full if full.exists() or failing[0].id in probe.before[0].results else full.with_suffix(".unloaded.json")
     memory.mkdir(parents=True, exist_ok=True)
     with FileLock(note.with_suffix(".lock")):
         if not note.exists():

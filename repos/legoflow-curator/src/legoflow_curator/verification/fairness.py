@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
+from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.base import Definition
 from legoflow_curator.outcome import Halt, Reason
@@ -20,6 +21,7 @@ _INTROSPECTS = re.compile(r"inspect\.getsource")
 _REFLECTS = re.compile(r'getDeclared(?:Method|Field)\(\s*"(\w+)"')
 _INTERPRETED = ("python", "javascript", "typescript")
 _WILDCARDS = re.compile(r"\n|\.[*+]\??|\\[dws][+*]?|\$?\{[^{}]*\}|%[-#\d.]*[a-z]")
+_MOST_DATA_LINES = 2000
 _SHORTEST_MESSAGE = 10
 _LONGEST_MESSAGE = 200
 
@@ -60,7 +62,8 @@ class Fairness:
     @cached_property
     def novelties(self) -> list[Novelty]:
         found: dict[tuple[str, str, str], Novelty] = {}
-        for path in self.change.source_paths:
+        # A function that is declared twice has its documentation in the header.
+        for path in sorted(self.change.source_paths, key=lambda path: not path.endswith((".h", ".hh", ".hpp", ".hxx"))):
             old = self.language.outline(path, self.change.base.text(path))
             earlier = {(item.owner, item.name): item for item in old}
             declared = {(item.owner, item.name, item.signature) for item in old}
@@ -170,11 +173,17 @@ class Fairness:
     def _messages(self, spans: dict[str, set[int]]) -> tuple[str, ...]:
         """Strings of the tests that are, or hold, or lie within a string that the fix brings."""
         brought = self._new_strings(self.change.fix, self.change.source_paths)
-        found: dict[str, None] = {}
-        for path, numbers in spans.items():
-            for line, literal in self.language.strings(path, self.change.merged.text(path)):
-                for piece in _pieces(literal) if line in numbers else []:
-                    found |= dict.fromkeys(filter(None, (_shared(piece, other) for other in brought)))
+        literals = [
+            literal
+            for path, numbers in spans.items()
+            for line, literal in self.language.strings(path, self.change.merged.text(path))
+            if line in numbers
+        ]
+        # Snapshots and golden files expect messages too.
+        data = (path for path in self.change.tests.paths if classify(path) is Kind.TEST and not language_of(path))
+        literals += [line for path in data for line in self.change.tests.added_lines(path).values()][:_MOST_DATA_LINES]
+        pieces = dict.fromkeys(piece for literal in literals for piece in _pieces(literal))
+        found = dict.fromkeys(filter(None, (_shared(piece, other) for piece in pieces for other in sorted(brought))))
         old = "\n".join(self.change.base.text(path) for path in self.change.source_paths)
         return tuple(message for message in found if message not in old)
 

@@ -43,10 +43,9 @@ class Verifier:
         selection = pass_gates(task, selection, trials, attempt.clock, attempt.log.append)
         environment = probe.environment
         bench = Bench(self.engine, environment.image, task, resources)
-        aimed_at = [probe.after[0].results[test] for test in sorted(selection.fail_to_pass)]
         memory = self.workspace.language_state(change.language) / "cheats" / change.pr.repository.lower()
         with attempt.clock.counting("cheats"):
-            cheats_check = check_cheats(bench, change, environment.recipe, aimed_at, memory)
+            cheats_check = check_cheats(bench, change, probe, selection.fail_to_pass, memory)
         checks: dict[str, Any] = {
             **EXPECTED_REWARDS,
             "stability": {"runs_each_side": len(probe.after) + 1},

@@ -1,0 +1,156 @@
+"""Runs the pipeline on a Ray cluster.
+
+The ledger, the tasks, GitHub and the model stay with the driver, so caps and budgets hold as they do on one machine.
+"""
+
+import io
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from legoflow_curator.config.schema import Config, Input, RuntimeInfo
+from legoflow_curator.environments.saved import recipe_file
+from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Halt, Reason, UsageError
+from legoflow_curator.runs.attempt import Attempt, Finished
+from legoflow_curator.runs.clock import Clock
+from legoflow_curator.runs.local import make_pipeline
+from legoflow_curator.runs.node import Job, Node
+from legoflow_curator.runs.placement import Placement
+from legoflow_curator.runs.redescribe import with_model_instruction
+from legoflow_curator.runs.shelf import Shelf
+from legoflow_curator.sandbox.archive import unpack
+from legoflow_curator.sources.model import PullRef
+from legoflow_curator.sources.parcel import Parcel
+from legoflow_curator.sources.resolver import Sources
+from legoflow_curator.tasks.layout import TaskDir
+
+if TYPE_CHECKING:
+    from legoflow_curator.llm.models import Models
+
+_MOST_AT_ONCE = 256
+_START_SECONDS = 300
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError as error:
+        remedy = 'Install it with `pip install ".[ray]"` in Curator\'s folder, or set executor.kind to local.'
+        raise UsageError(f"executor.kind is ray, but Ray is not installed. {remedy}") from error
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise Halt(
+            Reason.NODE_LOST, f"No Ray cluster answers at {address}. Start one, or set executor.address."
+        ) from error
+    # Ray installs a handler that would end the process without closing the run.
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+class Cluster:
+    def __init__(
+        self,
+        ray: Any,
+        shelf: Shelf,
+        sources: Sources,
+        models: "Models | None",
+        labels: Mapping[str, str],
+        stop: threading.Event,
+        say: Callable[[str], None],
+    ) -> None:
+        self.ray, self.shelf, self.sources, self.models, self.labels, self.say = (
+            ray,
+            shelf,
+            sources,
+            models,
+            labels,
+            say,
+        )
+        self.placement = Placement()
+        self._local = partial(make_pipeline, shelf.workspace, shelf.options, sources, models, labels, stop, say)
+        self._actors: dict[str, Any] = {}
+        self._discovering = threading.Lock()
+        self._discover()
+        if not self.placement.capacity:
+            raise Halt(Reason.NODE_LOST, "No node of the cluster can run Curator. Install it on each, with Docker.")
+
+    @property
+    def capacity(self) -> int:
+        return sum(self.placement.capacity.values())
+
+    def process(self, ref: PullRef, folder: Path, on_stage: Callable[[str], None]) -> Finished:
+        attempt = Attempt(ref, folder, Clock(on_stage=on_stage), self.shelf.options.language)
+        try:
+            attempt.clock.enter("source")
+            saved = recipe_file(self.shelf.workspace, ref.repository)
+            job = Job(ref, Parcel.of(*self.sources.get(ref)), saved.read_bytes() if saved.exists() else b"")
+            attempt.clock.enter("cluster")
+            finished, archive = self._remote(job)
+            if self.models and finished.outcome.reason in LOST_TO_ENVIRONMENT:
+                # The agent needs the model, so it works here. Its recipe then goes out with the repository's others.
+                return self._local().process(ref, folder, on_stage)
+        except Halt as halt:
+            return attempt.halted(halt)
+        if not finished.brief:
+            return finished
+        task = TaskDir(folder / ref.task_id)
+        unpack(io.BytesIO(archive), task.root)
+        if self.models:
+            attempt.log.append(finished.log)
+            return with_model_instruction(attempt, task, finished.brief, finished.outcome, self.shelf, self.models)
+        on_stage("commit")
+        return replace(finished, task=task)
+
+    def _remote(self, job: Job) -> tuple[Finished, bytes]:
+        self._discover()
+        with self.placement.node_for(job.ref.repository.lower()) as node:
+            try:
+                finished, archive = self.ray.get(self._actors[node].process.remote(job))
+            except self.ray.exceptions.RayError as error:
+                if isinstance(cause := getattr(error, "cause", None), UsageError):
+                    raise cause from error
+                # A node whose Docker is gone would fail everything that it is given.
+                self._drop(node, str(cause or error))
+                raise Halt(Reason.NODE_LOST, f"The node {node[:8]} was lost.", str(error)) from error
+        evidence = finished.outcome.evidence | {"node": node}
+        return replace(finished, outcome=replace(finished.outcome, evidence=evidence)), archive
+
+    def _discover(self) -> None:
+        """Take on the nodes that have joined. One with no CPUs, as a head often has, does no work."""
+        with self._discovering:
+            alive = (node["NodeID"] for node in self.ray.nodes() if node["Alive"] and node["Resources"].get("CPU"))
+            new = {node: self._start(node) for node in alive if node not in self._actors}
+            self._actors |= new
+            for node, answer in {node: actor.capacity.remote() for node, actor in new.items()}.items():
+                try:
+                    self.placement.add(node, self.ray.get(answer, timeout=_START_SECONDS))
+                except self.ray.exceptions.RayError as error:
+                    self._drop(node, str(error))
+
+    def _start(self, node: str) -> Any:
+        settings = self.shelf.workspace.settings
+        public = Input(languages=settings.languages, validation=settings.validation, machine=settings.machine)
+        pinned = self.ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
+        actor = self.ray.remote(Node).options(num_cpus=0, max_concurrency=_MOST_AT_ONCE, scheduling_strategy=pinned)
+        name = f"{self.shelf.ledger.id}-{self.shelf.options.language or 'all'}-{node[:8]}"
+        return actor.remote(name, Config(runtime_info=RuntimeInfo(input=public)), self.shelf.options, self.labels)
+
+    def _drop(self, node: str, why: str) -> None:
+        if node in self.placement.capacity or not self.placement.capacity:
+            self.say(f"Leaving out the node {node[:8]}: {why.strip().splitlines()[-1]}")
+        self.placement.remove(node)

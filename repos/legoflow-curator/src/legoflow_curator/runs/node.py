@@ -1,0 +1,60 @@
+"""The pipeline on one node of a cluster. The node gets no token and no key, and shares no disk."""
+
+import io
+import shutil
+import threading
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from legoflow_curator.config.schema import Config
+from legoflow_curator.environments.saved import recipe_file
+from legoflow_curator.files import machine_folder, write_atomic
+from legoflow_curator.runs.attempt import Finished
+from legoflow_curator.runs.local import make_pipeline
+from legoflow_curator.runs.options import Options
+from legoflow_curator.runs.slots import concurrency
+from legoflow_curator.sandbox.archive import pack_path
+from legoflow_curator.sources.model import PullRef
+from legoflow_curator.sources.parcel import Parcel
+from legoflow_curator.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Job:
+    ref: PullRef
+    parcel: Parcel
+    recipes: bytes
+    """The workspace's recipe file for this repository, if it has one."""
+
+
+class Node:
+    def __init__(self, name: str, config: Config, options: Options, labels: Mapping[str, str]) -> None:
+        """What is learnt about repositories is kept under `name`, for this workspace's next run on this node."""
+        self.workspace = Workspace(machine_folder("nodes") / name, config)
+        self.options = options
+        self.labels = labels
+        shutil.rmtree(self.workspace.root / "work", ignore_errors=True)
+        self.workspace.root.mkdir(exist_ok=True)
+
+    def capacity(self) -> int:
+        return concurrency(self.workspace.settings.machine.max_concurrent)
+
+    def process(self, job: Job) -> tuple[Finished, bytes]:
+        """The result, and the task as a tar archive if there is one."""
+        folder = self.workspace.root / "work" / uuid.uuid4().hex
+        saved = recipe_file(self.workspace, job.ref.repository)
+        if job.recipes:
+            write_atomic(saved, job.recipes)
+        else:
+            saved.unlink(missing_ok=True)
+        try:
+            source = job.parcel.open(folder / "repository")
+            pipeline = make_pipeline(self.workspace, self.options, source, None, self.labels, threading.Event(), print)
+            finished = pipeline.process(job.ref, folder / "staging", lambda stage: None)
+            archive = io.BytesIO()
+            if finished.task:
+                pack_path(archive, finished.task.root, finished.task.id)
+            return replace(finished, task=None), archive.getvalue()
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

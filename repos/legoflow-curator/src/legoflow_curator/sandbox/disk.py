@@ -1,0 +1,103 @@
+"""Keeps Curator's own images within a budget, and waits rather than fill the disk."""
+
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from legoflow_curator.sandbox.engine import IMAGE_LABEL, Engine, docker_errors
+from legoflow_curator.sandbox.images import usage_marker
+
+GB = 10**9
+IDLE_SECONDS = 3600
+"""An image that was needed more recently than this may belong to a pull request in progress."""
+_CHECK_SECONDS = 60
+_POLL_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class OwnImage:
+    name: str
+    last_used: float
+
+
+@dataclass(frozen=True)
+class Inventory:
+    bytes: int
+    """Each layer counts once, however many images share it."""
+    images: list[OwnImage]
+    """Those that nothing builds on, the least recently used first."""
+
+
+def inventory(engine: Engine) -> Inventory:
+    with docker_errors():
+        everything = {image["Id"]: image for image in engine.client.api.images(all=True)}
+    ours = [image for image in everything.values() if IMAGE_LABEL in (image.get("Labels") or {})]
+    total = sum(image["Size"] - everything.get(image["ParentId"], {"Size": 0})["Size"] for image in ours)
+    parents = {image["ParentId"] for image in everything.values()}
+    images = []
+    for image in (image for image in ours if image["Id"] not in parents):
+        tags = [tag for tag in image.get("RepoTags") or [] if tag != "<none>:<none>"]
+        # Stock Harbor's builds of our tasks carry the label too, under names of its own.
+        for name in [tag for tag in tags if tag.startswith("curator-")] if tags else [image["Id"]]:
+            marker = usage_marker(name)
+            images.append(OwnImage(name, marker.stat().st_mtime if marker.exists() else image["Created"]))
+    return Inventory(total, sorted(images, key=lambda image: image.last_used))
+
+
+def evict(engine: Engine, enough: Callable[[Inventory], bool], idle_seconds: float = IDLE_SECONDS) -> list[str]:
+    """Remove the least recently used of our images until `enough` holds. Returns their names."""
+    tried: list[str] = []
+    while not enough(stock := inventory(engine)):
+        idle = (image for image in stock.images if time.time() - image.last_used >= idle_seconds)
+        if (name := next((image.name for image in idle if image.name not in tried), None)) is None:
+            break
+        tried.append(name)
+        engine.remove_image(name)
+    gone = [name for name in tried if engine.image_id(name) is None]
+    for marker in map(usage_marker, gone):
+        for path in [marker, *marker.parent.glob(f"{marker.name}.*.index")]:
+            path.unlink(missing_ok=True)
+    return gone
+
+
+@dataclass
+class DiskKeeper:
+    engine: Engine
+    workspace: Path
+    budget_gb: float
+    min_free_gb: float
+    say: Callable[[str], None]
+    _checked: float = float("-inf")
+    _turn: threading.Lock = field(default_factory=threading.Lock)
+    _folders: list[Path] = field(default_factory=list)
+
+    def free_gb(self) -> float:
+        """On the workspace's disk or Docker's, where that is this machine's, whichever has less."""
+        if not self._folders:
+            with docker_errors():
+                root = Path(self.engine.client.info()["DockerRootDir"])
+            self._folders = [folder for folder in (self.workspace, root) if folder.exists()]
+        return min(shutil.disk_usage(folder).free for folder in self._folders) / GB
+
+    def make_room(self, stop: threading.Event) -> None:
+        """Call before a pull request's first container. Returns when there is room, or when `stop` is set."""
+        with self._turn:
+            if time.monotonic() - self._checked > _CHECK_SECONDS or self._is_low():
+                evict(self.engine, lambda stock: stock.bytes <= self.budget_gb * GB and not self._is_low())
+                self._checked = time.monotonic()
+            if not self._is_low():
+                return
+            self.say(
+                f"Paused: {self.free_gb():.1f} GB of disk is free, and machine.min_free_disk_gb is"
+                f" {self.min_free_gb:g}. Free some space, for example with `clean`, and the run goes on by itself."
+            )
+            while self._is_low() and not stop.wait(_POLL_SECONDS):
+                pass
+            if not stop.is_set():
+                self.say("There is room again, so the run goes on.")
+
+    def _is_low(self) -> bool:
+        return self.free_gb() < self.min_free_gb
