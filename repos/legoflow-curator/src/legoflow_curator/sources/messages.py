@@ -31,7 +31,8 @@ _CHORE = re.compile(
     r"""(?:fixup!|squash!|merge\ (?:branch|remote|pull|main|master)|\[pre-commit\.ci\]|apply\ suggestions?\ from).*
     | (?:address|apply|fix|add|update|run)?\w{0,3}\ ?(?:the\ |a\ |pr\ |code\ )*
       (?:wip|typos?|nits?|lint(?:ing|er)?|format(?:ting)?|black|ruff|flake8|mypy|prettier|clean\ ?up|ci|tests?|docs
-        |readme|change\ ?log(?:\ entry)?|news(?:\ fragment)?|spelling|review(?:\ comments|\ feedback)?|feedback|comments)\.?
+        |readme|change\ ?log(?:\ entry)?|news(?:\ fragment)?|spelling
+        |review(?:\ comments|\ feedback)?|feedback|comments)\.?
     | update\ \S+\.\w+
     | v?\d+(?:\.\d+)+""",
     re.IGNORECASE | re.VERBOSE,
