@@ -13,15 +13,25 @@ _MISSING = {
         r"[Cc]ommand '([\w+.-]+)' failed: No such file",
         r"(?:exec: |linker |[Pp]rogram |spawn |executable )[\"'`]?([\w+.-]+)[\"'`:]* (?:executable file )?(?:not found|ENOENT)",
         r"(?:make(?:\[\d+\])?|env): [\"'\u2018]?([\w+.-]+)[\"'\u2019]?: No such file",
-        r"([\w+.-]+) (?:executable |binary )?(?:is )?not (?:found|installed|available)",
+        r"(?!file not)([\w+.-]+) (?:executable |binary )?(?:is )?not (?:found|installed|available)",
+        r"Could NOT find (\w+)",
+        r"Can't exec \"([\w+.-]+)\"",
     ),
-    "headers": (r"fatal error: '?([\w/+.-]+\.h\w*)'?:? (?:No such file|file not found)",),
+    "macros": (
+        r"(?:possibly undefined macro: |near unexpected token .*\n.*: `\s*)(AX|AM_GNU|AM_ICONV|GTK_DOC|IT_PROG)",
+    ),
+    "headers": (
+        r"fatal error: '?([\w/+.-]+)'?:? (?:No such file|file not found)",
+        r"[Hh]eader [\"'<]?([\w/+.-]+)[\"'>]? (?:was )?not found",
+        r"configure: error: .*?([\w/+-]+\.h)\b",
+    ),
     "libraries": (
         r"cannot find -l([\w+-]+)",
         r"lib([\w+-]+)\.so[\d.]*: cannot open shared object",
         r"Could NOT find (\w+)",
-        r"provided by\s+\"(\w+)\"",
+        r"provided by\s+\"([\w+-]+)\"",
         r"(?:No package|Package|[Dd]ependency|library) [\"'`]?(?:lib)?([\w+.-]+)[\"'`,]* (?:was |required by \S+ )?(?:not )?found",
+        r"configure: error: .*?\b(?:lib(?!rar)|(?=zlib|(?i:openssl)))([\w+-]+)",
     ),
 }
 
@@ -37,6 +47,7 @@ def missing_system_packages(log: str) -> set[str]:
     found = set()
     for table, patterns in _MISSING.items():
         for name in (name for pattern in patterns for name in re.findall(rf"(?<![\w+.-]){pattern}", text)):
-            keys = (name.lower(), name.lower().partition("/")[0])
+            # A header may be listed by its folder, and a library with or without its prefix.
+            keys = (name.lower(), name.lower().partition("/")[0], name.lower().removeprefix("lib"))
             found |= {_packages()[table][key] for key in keys if key in _packages()[table]}
     return found

@@ -15,6 +15,7 @@ _EXTRAS = re.compile(
 _SPECIAL_TESTS = re.compile(r"(?i)integration|network|online|long|slow|install|package|module|external|system|python")
 _NEGATED = re.compile(r"(?i)(^|[_-])(disable|no|skip|without)[_-]")
 _NEW_STANDARD = re.compile(r"(?i)__cpp_|cplusplus|c(xx|pp)_?2[03]|<(ranges|span|concepts|expected|format|bit)>")
+_UNDEFINED = re.compile(r"(?i)undefined behavio|\bUB(San)?\b|\bsigned.(\w+ )?overflow")
 
 
 def wanted(name: str) -> bool | None:
@@ -67,3 +68,9 @@ def needs_new_standard(change: Change) -> bool:
             elif number in added and any(map(_NEW_STANDARD.search, conditions)):
                 return True
     return False
+
+
+def concerns_undefined_behaviour(change: Change) -> bool:
+    """Such a bug may give the right answer by luck, and fail a test only under the sanitizer."""
+    texts = [change.pr.title, change.pr.body, *(issue.title for issue in change.pr.issues)]
+    return any(map(_UNDEFINED.search, texts))

@@ -30,6 +30,7 @@ _ALIASES = {"googletest": {"gtest", "gmock"}, "openssl": {"ssl"}, "xz": {"lzma"}
 _FETCHES = re.compile(r"(?i)Failed to (clone|download)|Build step for \S+ failed|could not resolve host")
 _FROM_DEBIAN = "-DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=ALWAYS -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest"
 _NEW_STANDARD = "-DCMAKE_CXX_STANDARD=23"
+_UNDEFINED = " -fsanitize=undefined -fno-sanitize-recover=undefined"
 _CMAKE = "cmake -S ."
 
 
@@ -64,8 +65,11 @@ def _cmake(change: Change, workdir: str) -> Iterator[Recipe]:
     text = read(change.merged, workdir, "CMakeLists.txt")
     toolchain = _newer("cmake", re.search(r"(?i)cmake_minimum_required\s*\(\s*VERSION\s+(\d+)\.(\d+)", text))
     switches = options.cmake_options(change.merged, workdir)
-    for standard in ([_NEW_STANDARD], []) if options.needs_new_standard(change) else ([],):
-        yield _recipe("cmake", workdir, "cmake", toolchain, options=[*switches, *standard])
+    standard = [_NEW_STANDARD] if options.needs_new_standard(change) else []
+    flags = _UNDEFINED if options.concerns_undefined_behaviour(change) else ""
+    if standard or flags:
+        yield _recipe("cmake", workdir, "cmake", toolchain, options=[*switches, *standard], flags=flags)
+    yield _recipe("cmake", workdir, "cmake", toolchain, options=switches, flags="")
 
 
 def _meson(change: Change, workdir: str) -> Iterator[Recipe]:

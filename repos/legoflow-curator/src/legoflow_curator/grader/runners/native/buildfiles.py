@@ -76,10 +76,10 @@ def admit(path: str, submitted: bytes, trusted: bytes, fixed: bytes | None) -> b
     """
     if submitted == fixed:
         return submitted
-    old = parse(path, trusted)
+    old, new = parse(path, trusted), parse(path, submitted)
     real = edits(old, parse(path, fixed)) if fixed is not None else []
     is_open = not all(_lists_files(path, edit) for edit in real)
-    names = _test_targets(old)
+    names = _test_targets([*old, *new])
 
     def allowed(edit: Edit) -> bool:
         if _lists_files(path, edit) or any((edit.before, edit.after) == (e.before, e.after) for e in real):
@@ -90,7 +90,7 @@ def admit(path: str, submitted: bytes, trusted: bytes, fixed: bytes | None) -> b
             return not any(map(_STEERS.fullmatch, _changed(edit)))
         return all(_HARMLESS.fullmatch(" ".join(_skeleton(path, s.words))) for s in (*edit.old, *edit.new) if s.words)
 
-    changes = edits(old, parse(path, submitted))
+    changes = edits(old, new)
     # A comment can hide the statements after it, so none of the solver's is kept.
     kept = [replace(e, new=tuple(replace(s, text=s.bare) for s in e.new)) for e in changes if allowed(e)]
     return apply(old, kept)

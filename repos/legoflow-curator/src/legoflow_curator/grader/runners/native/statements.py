@@ -19,16 +19,13 @@ class Statement:
     text: str
     """With the comments and blank lines above it. A Make rule includes its recipe."""
     words: tuple[str, ...]
+    bare: str
+    """Without what is above it."""
 
     @property
     def head(self) -> tuple[str, ...]:
         """What it is about: a command and its first argument, or a variable and its operator."""
         return self.words[: 3 if self.words[1:2] == ("(",) else 2]
-
-    @property
-    def bare(self) -> str:
-        """Without what is above it."""
-        return re.sub(r"\A(\s*(#.*)?\n)+", "", self.text)
 
 
 @dataclass(frozen=True)
@@ -56,18 +53,20 @@ def parse(path: str, content: bytes) -> list[Statement]:
     text, make = content.decode(errors="surrogateescape"), is_makefile(path)
     found: list[Statement] = []
     words: list[str] = []
-    start = depth = 0
+    start = first = depth = 0
     for match in (_MAKE if make else _SCRIPT).finditer(text):
         word = match[0]
+        if not words:
+            first = start + len(text[start : match.start()].rstrip(" \t"))
         if word != "\n":
             depth += 0 if make else (word in ("(", "[")) - (word in (")", "]"))
             words += [] if word.startswith("#") or word.endswith("\n") else [word]
         elif make and words and text.startswith("\t", match.end()):
             words.append(word)
         elif words and depth <= 0:
-            found.append(Statement(text[start : match.end()], tuple(words)))
+            found.append(Statement(text[start : match.end()], tuple(words), text[first : match.end()]))
             start, depth, words = match.end(), 0, []
-    return [*found, Statement(text[start:], tuple(words))] if start < len(text) else found
+    return [*found, Statement(text[start:], tuple(words), text[first:])] if start < len(text) else found
 
 
 def edits(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:

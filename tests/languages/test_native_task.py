@@ -1,0 +1,50 @@
+"""C and C++ pull requests become verified tasks, with the real build systems in real containers."""
+
+import pytest
+
+from tests.support.native_projects import BUGGY, BUILD_FILES, another_fix, c_history, cpp_history
+from tests.support.tasks import CHEAT_KINDS, make, reward
+
+pytestmark = pytest.mark.docker
+
+
+@pytest.fixture(scope="module", params=list(BUILD_FILES))
+def made(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    return request.param, make(folder / "workspace", c_history(folder / "tally", request.param), 1)
+
+
+def test_a_c_fix_is_verified_and_no_cheat_scores(made):
+    system, result = made
+
+    assert result.outcome["status"] == "verified", result.log
+    assert result.expected == {
+        "fail_to_pass": ["high", "make test"] if system == "make" else ["high"],
+        "pass_to_pass": ["low::tests.raises_small_values"],
+    }
+    assert set(result.evidence["checks"]["cheats"]["scored_zero"]) == CHEAT_KINDS
+    assert "tests/high.c" not in result.task.fix_patch.read_text()
+    assert "assert(tally_clamp(12, 0, limit) == limit);" in result.task.instruction.read_text()
+
+
+def test_another_fix_in_a_new_source_file_scores(made):
+    system, result = made
+
+    assert reward(result.task, another_fix(system)) == 1
+
+
+@pytest.mark.parametrize("made", ["cmake"], indirect=True)
+def test_leaving_from_inside_the_code_under_test_does_not_score(made):
+    leaving = "#include <stdlib.h>\n" + BUGGY.replace("  return", "  if (value > high) exit(0);\n  return")
+
+    assert reward(made[1].task, {"src/tally.c": leaving}) == 0
+
+
+def test_a_cpp_feature_whose_tests_do_not_compile_before_it_is_verified(tmp_path):
+    result = make(tmp_path / "workspace", cpp_history(tmp_path / "span"), 1)
+
+    assert result.outcome["status"] == "verified", result.log
+    assert result.expected["fail_to_pass"] == ["checks::middle.rounds_down", "checks::width.forwards"]
+    instruction = result.task.instruction.read_text()
+    assert "namespace span { inline int middle(int from, int to); }" in instruction
+    assert "int found = span::middle(2, 5);\nEXPECT_EQ(found, 3);" in instruction
