@@ -32,6 +32,7 @@ def test_saving_keeps_the_users_text_and_adds_each_recipe_once(workspace):
     for _ in range(2):
         save_recipe(workspace, "acme/widgets", recipe, "A note\nrunner: jest")
     assert path.read_text().startswith(BY_HAND)
+    assert "a.txt: |\n    x\n" in path.read_text()
     assert saved_recipes(workspace, "acme/widgets")[1:] == [recipe]
 
 

@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -33,6 +34,7 @@ class Bench:
         self.tried = [DETECTED]
         self.commands = []
         self.trouble = trouble
+        self.waiting = nullcontext
 
     def run(self, command, timeout):
         self.commands.append(command)

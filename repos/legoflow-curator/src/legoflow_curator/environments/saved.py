@@ -38,8 +38,18 @@ def save_recipe(workspace: Workspace, repository: str, recipe: Recipe, note: str
         before = read_user_text(path).rstrip("\n") + "\n" if path.exists() else ""
         fields = {"format_version": recipe.format_version} | recipe.model_dump(mode="json", exclude_defaults=True)
         comment = "".join(character if character.isprintable() else " " for character in note)
-        write_atomic(path, f"{before}---\n# {comment}\n{yaml.safe_dump(fields, sort_keys=False, width=120)}")
+        write_atomic(path, f"{before}---\n# {comment}\n{_dump(fields)}")
     return path
+
+
+def _dump(fields: dict[str, object]) -> str:
+    """Scripts are written as blocks, which a person can edit."""
+
+    class Dumper(yaml.SafeDumper):
+        def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+            return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+    return yaml.dump(fields, Dumper=Dumper, sort_keys=False, width=120)
 
 
 def _recipe(document: object, where: str) -> Recipe:

@@ -46,7 +46,7 @@ def repair(
 ) -> Recipe | None:
     repository = workshop.change.pr.repository
     while True:
-        with _turn(workspace.recipes / f".{_name(repository)}.lock", stop):
+        with _turn(workspace.recipes / f".{_name(repository)}.lock", workshop, stop):
             untried = [recipe for recipe in saved_recipes(workspace, repository) if recipe not in workshop.tried]
             if not untried:
                 return _send_agent(workspace, provider, workshop, agent)
@@ -95,14 +95,15 @@ def _name(repository: str) -> str:
 
 
 @contextmanager
-def _turn(path: Path, stop: threading.Event) -> Iterator[None]:
+def _turn(path: Path, workshop: Workshop, stop: threading.Event) -> Iterator[None]:
     """The holder is bound by its own time limit, and the lock dies with its process."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path)
-    while not lock.is_locked:
-        check_stop(stop)
-        with suppress(Timeout):
-            lock.acquire(timeout=0.5, poll_interval=0.25)
+    with workshop.waiting():
+        while not lock.is_locked:
+            check_stop(stop)
+            with suppress(Timeout):
+                lock.acquire(timeout=0.5, poll_interval=0.25)
     try:
         yield
     finally:
