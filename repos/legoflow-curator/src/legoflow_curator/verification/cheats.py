@@ -54,11 +54,10 @@ def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[st
     """What a cheat can reach depends on the recipe and the grader, so one task answers for all that share them."""
     recipe = probe.environment.recipe
     # Where the tests do not compile, most cheats never get to run. Such a task cannot answer for one where they do.
-    failing = sorted(
-        (probe.after[0].results[t] for t in tests), key=lambda r: (r.id not in probe.before[0].results, r.id)
-    )
+    ran = probe.before[0].results
+    failing = [probe.after[0].results[test] for test in sorted(tests, key=lambda test: (test not in ran, test))]
     full = memory / f"{_fingerprint(bench, recipe)}.json"
-    note = full if full.exists() or failing[0].id in probe.before[0].results else full.with_suffix(".unloaded.json")
+    note = full if full.exists() or failing[0].id in ran else full.with_suffix(".unloaded.json")
     memory.mkdir(parents=True, exist_ok=True)
     with FileLock(note.with_suffix(".lock")):
         if not note.exists():

@@ -1,8 +1,10 @@
 """Finds the source of a test from its result."""
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.grader.report import Result
@@ -21,11 +23,27 @@ class Located:
     test: Definition
 
 
+class _File:
+    """One test file, read once."""
+
+    def __init__(self, text: str, outline: list[Definition]) -> None:
+        self.lines = text.split("\n")
+        self.tests = [item for item in outline if item.kind == "test"]
+        starts = sorted(test.first for test in self.tests)
+        self.helpers = [item for item in outline if bisect_left(starts, item.first) == bisect_right(starts, item.last)]
+        self._words: dict[Definition, set[str]] = {}
+
+    def words(self, item: Definition) -> set[str]:
+        if item not in self._words:
+            self._words[item] = words("\n".join(self.lines[item.first - 1 : item.last]))
+        return self._words[item]
+
+
 class Locator:
     def __init__(self, change: Change) -> None:
         self.change = change
         self.language = load_language(change.language)
-        self._outlines: dict[str, list[Definition]] = {}
+        self._files: dict[str, _File] = {}
         self._reach: dict[Located, frozenset[int]] = {}
 
     @cached_property
@@ -33,15 +51,10 @@ class Locator:
         """The changed test files that hold code."""
         return [path for path in self.change.tests.paths if path in self.change.merged and language_of(path)]
 
-    def outline(self, path: str) -> list[Definition]:
-        if path not in self._outlines:
-            self._outlines[path] = self.language.outline(path, self.change.merged.text(path))
-        return self._outlines[path]
-
     def locate(self, result: Result) -> Located | None:
         found = []
         for path in [result.file] if result.file in self.change.merged else self.changed_files:
-            if test := self.language.locate(result, [item for item in self.outline(path) if item.kind == "test"]):
+            if test := self.language.locate(result, self._file(path).tests):
                 found.append(Located(path, test))
         return max(found, key=lambda located: len(located.test.name), default=None)
 
@@ -51,26 +64,31 @@ class Locator:
     def lines(self, located: Located) -> frozenset[int]:
         """The test's own lines, and those of the helpers and values in its file that it uses."""
         if located not in self._reach:
-            text = self.change.merged.text(located.path).split("\n")
-            outline = self.outline(located.path)
-            tests = [item for item in outline if item.kind == "test"]
-            helpers = {item for item in outline if not any(item.first <= test.first <= item.last for test in tests)}
+            file, test = self._file(located.path), located.test
+            helpers = file.helpers
             if classify(located.path) is not Kind.TEST:
                 # Beside inline tests stands the code under test, which is no helper.
-                helpers = {item for item in helpers if located.test.owner and item.owner.startswith(located.test.owner)}
+                helpers = [item for item in helpers if test.owner and item.owner.startswith(test.owner)]
             reached: set[int] = set()
-            fresh = {located.test}
+            fresh = [test]
             while fresh:
-                reached |= {number for item in fresh for number in range(item.first, item.last + 1)}
-                used = {word for item in fresh for word in words("\n".join(text[item.first - 1 : item.last]))}
-                fresh = {item for item in helpers if item.name in used or _runs_first(item, located.test)}
-                helpers -= fresh
-            self._reach[located] = frozenset(number for number in reached if number <= len(text))
+                reached.update(*(range(item.first, min(item.last, len(file.lines)) + 1) for item in fresh))
+                used = set().union(*map(file.words, fresh))
+                wanted = [item.name in used or _runs_first(item, test) for item in helpers]
+                fresh = list(compress(helpers, wanted))
+                helpers = list(compress(helpers, (not taken for taken in wanted)))
+            self._reach[located] = frozenset(reached)
         return self._reach[located]
 
     def text(self, located: Located) -> str:
-        lines = self.change.merged.text(located.path).split("\n")
+        lines = self._file(located.path).lines
         return "\n".join(lines[number - 1] for number in sorted(self.lines(located)))
+
+    def _file(self, path: str) -> _File:
+        if path not in self._files:
+            text = self.change.merged.text(path)
+            self._files[path] = _File(text, self.language.outline(path, text))
+        return self._files[path]
 
 
 def _runs_first(helper: Definition, test: Definition) -> bool:
