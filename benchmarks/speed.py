@@ -3,8 +3,8 @@
     .venv/bin/python -m benchmarks.speed CLONES IDS_FILE [--baseline N] [--no-warm]
 
 Curator runs with one worker, first in a new workspace and then again with every shared layer in place. The baseline
-gives each of the first N tasks an image with its own dependency install, and runs stock `harbor run` for NOP and Oracle.
-Run `legoflow-curator clean --all` first for a cold start.
+gives each of the first N tasks an image with its own dependency install, and runs stock `harbor run` for NOP and
+Oracle. Run `legoflow-curator clean --all` first for a cold start.
 """
 
 import argparse

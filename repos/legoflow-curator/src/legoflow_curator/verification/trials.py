@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ class Trials:
     labels: Mapping[str, str]
     environment: str = OWN_ENVIRONMENT
     """Ours, the name of one of Harbor's, or `module:Class`."""
+    model: str | None = None
 
     def run(self, task: TaskDir, agents: Sequence[str], *, offline: bool = True) -> list[TrialOutcome]:
         """One trial for each agent, side by side."""
@@ -50,8 +52,12 @@ class Trials:
         # Each trial has a log file of its own; the terminal belongs to the progress display.
         for handler in logger.handlers:
             handler.setLevel(logging.CRITICAL)
-        name = f"{agent}-{uuid.uuid4().hex[:10]}"
-        settings = {"task": {"path": task.root}, "agent": {"name": agent}, "environment": environment}
+        name = f"{re.sub(r'\W+', '-', agent)[-30:].strip('-').lower()}-{uuid.uuid4().hex[:10]}"
+        settings = {
+            "task": {"path": task.root},
+            "agent": {"name": agent, "model_name": self.model},
+            "environment": environment,
+        }
         try:
             trial = await Trial.create(
                 TrialConfig.model_validate({**settings, "trial_name": name, "trials_dir": self.folder})
