@@ -1,0 +1,1 @@
+"""Finds unsound tasks in any Harbor dataset, and measures how a solver does on them."""

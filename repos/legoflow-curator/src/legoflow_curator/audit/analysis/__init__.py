@@ -1,0 +1,1 @@
+"""`analyze`: a solver's trials, their solve rate and their labels."""

@@ -1,0 +1,66 @@
+"""One trial of any Harbor agent, and what it left behind."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from legoflow_curator.outcome import UsageError
+from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.verification.environments import OWN_ENVIRONMENT, quiet_harbor
+from legoflow_curator.verification.gates import EXPECTED_REWARDS
+from legoflow_curator.verification.trials import Trials
+
+
+@dataclass(frozen=True)
+class Trial:
+    reward: float | None
+    """None where the harness failed. Such a trial is neither solved nor unsolved."""
+    error: str
+    folder: Path
+    """Harbor's record: the agent's logs and the verifier's."""
+
+    @property
+    def solved(self) -> bool:
+        return self.reward is not None and self.reward >= 1
+
+
+@dataclass(frozen=True)
+class Solver:
+    agent: str
+    model: str | None
+    environment: str
+
+    @classmethod
+    def choose(cls, agent: str, model: str | None, environment: str | None) -> "Solver":
+        """An agent that calls a model needs the network, which our environment does not open for a closed task."""
+        _check_agent(agent)
+        return cls(agent, model, environment or (OWN_ENVIRONMENT if agent in EXPECTED_REWARDS else "docker"))
+
+    @property
+    def name(self) -> str:
+        return f"{self.agent} with {self.model}" if self.model else self.agent
+
+    def attempt(self, task: TaskDir, folder: Path, labels: Mapping[str, str]) -> Trial:
+        [outcome] = Trials(folder, labels, self.environment, self.model).run(task, [self.agent], offline=False)
+        record = next(folder.glob("*/result.json"), None)
+        # An agent that runs out of time has had its turn, and Harbor grades what it left.
+        late = outcome.error_type == "AgentTimeoutError" and record
+        reward = _recorded_reward(record) if late and record else outcome.reward
+        error = f"{outcome.error_type}: {outcome.error}" if outcome.error_type else ""
+        return Trial(reward, error or "No reward was given." * (reward is None), record.parent if record else folder)
+
+
+def _recorded_reward(record: Path) -> float | None:
+    rewards = (json.loads(record.read_bytes()).get("verifier_result") or {}).get("rewards") or {}
+    return float(rewards["reward"]) if "reward" in rewards else None
+
+
+def _check_agent(name: str) -> None:
+    if ":" in name:
+        return
+    quiet_harbor()
+    from harbor.models.agent.name import AgentName
+
+    if name not in (names := sorted(agent.value for agent in AgentName)):
+        raise UsageError(f"Unknown agent {name!r}. Use module:Class, or one of: {', '.join(names)}.")

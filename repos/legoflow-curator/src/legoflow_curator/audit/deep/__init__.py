@@ -1,0 +1,1 @@
+"""The checks that build a task and run it."""

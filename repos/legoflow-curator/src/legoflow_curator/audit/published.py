@@ -1,0 +1,31 @@
+"""A published task is a copy. What an audit learns of it must reach its source, or the next `publish` undoes it."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from legoflow_curator.dataset.shelf import Shelf
+from legoflow_curator.tasks.evidence import digest
+from legoflow_curator.tasks.layout import BrokenTask, TaskDir
+from legoflow_curator.tasks.metadata import update_metadata
+
+
+class Originals:
+    def __init__(self, tasks: Iterable[TaskDir]) -> None:
+        self._sources: dict[TaskDir, TaskDir] = {}
+        for folder in {task.root.parent for task in tasks}:
+            if (folder / ".publish").is_dir():
+                shelf = Shelf(folder)
+                with shelf.opened():
+                    for name, receipt in shelf.receipts.items():
+                        self._sources[TaskDir(folder / name)] = TaskDir((folder / receipt.source / name).resolve())
+
+    def of(self, task: TaskDir) -> TaskDir | None:
+        source = self._sources.get(task)
+        return source if source and source != task and source.toml.exists() else None
+
+    def record(self, task: TaskDir, values: Mapping[str, object]) -> None:
+        """Write a measurement into the task's metadata, and into its source's while the two are the same task."""
+        update_metadata(task, values)
+        with suppress(BrokenTask):
+            if (source := self.of(task)) and digest(source) == digest(task):
+                update_metadata(source, values)

@@ -1,0 +1,1 @@
+"""The checks that only read a task's files."""
