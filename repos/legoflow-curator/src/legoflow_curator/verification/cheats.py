@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from filelock import FileLock
 
@@ -17,7 +17,7 @@ from legoflow_curator.grader import paths
 from legoflow_curator.grader.report import Result
 from legoflow_curator.grader.spec import Spec
 from legoflow_curator.languages import load_language
-from legoflow_curator.languages.base import Cheat
+from legoflow_curator.languages.base import Cheat, CheatKind
 from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.sandbox.container import Container
@@ -56,25 +56,26 @@ def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[st
     # Where the tests do not compile, most cheats never get to run. Such a task cannot answer for one where they do.
     ran = probe.before[0].results
     failing = [probe.after[0].results[test] for test in sorted(tests, key=lambda test: (test not in ran, test))]
-    full = memory / f"{_fingerprint(bench, recipe)}.json"
-    note = full if full.exists() or failing[0].id in ran else full.with_suffix(".unloaded.json")
+    whole = memory / f"{_fingerprint(bench, recipe)}.json"
+    partial = whole.with_suffix(".partial.json")
+    aimed_at = [result for result in failing if result.target == failing[0].target]
+    cheats = [c for c in load_language(change.language).cheats(change, recipe, aimed_at) if c.files or c.script]
+    kinds = list(dict.fromkeys(cheat.kind for cheat in cheats))
     memory.mkdir(parents=True, exist_ok=True)
-    with FileLock(note.with_suffix(".lock")):
+    with FileLock(whole.with_suffix(".lock")):
+        note = whole if whole.exists() or (failing[0].id in ran and set(kinds) == set(get_args(CheatKind))) else partial
         if not note.exists():
-            kinds = _try_all(bench, change, recipe, failing)
+            _try_all(bench, cheats, aimed_at)
             write_atomic(note, json.dumps({"format_version": 1, "scored_zero": kinds, "tried_on": bench.task.id}))
         record = json.loads(note.read_text())
     return {"scored_zero": record["scored_zero"], "tried_on": record["tried_on"]}
 
 
-def _try_all(bench: Bench, change: Change, recipe: Recipe, failing: Sequence[Result]) -> list[str]:
-    aimed_at = [result for result in failing if result.target == failing[0].target]
-    cheats = load_language(change.language).cheats(change, recipe, aimed_at)
+def _try_all(bench: Bench, cheats: Sequence[Cheat], aimed_at: Sequence[Result]) -> None:
     with lowered_bar(bench, aimed_at) as easier:
         for cheat in cheats:
             if cheat_reward(easier, cheat):
                 raise Halt(Reason.CHEATABLE, f"The {cheat.kind} cheat scores.", json.dumps(asdict(cheat), indent=2))
-    return list(dict.fromkeys(cheat.kind for cheat in cheats))
 
 
 @contextmanager
@@ -92,7 +93,7 @@ def lowered_bar(bench: Bench, failing: Sequence[Result]) -> Iterator[Bench]:
 
 def _fingerprint(bench: Bench, recipe: Recipe) -> str:
     # Versions of tools and dependencies drift from commit to commit, and put nothing new within a solver's reach.
-    steering = recipe.model_dump_json(include={"env", "build", "rebuild", "workdir", "runner", "runner_options"})
+    steering = recipe.model_dump_json(exclude={"toolchain", "prune", "system_packages", "files", "freeze"})
     total = hashlib.sha256(steering.encode())
     for path in sorted(path for path in (bench.task.tests / "grader").rglob("*") if path.is_file()):
         total.update(path.read_bytes())

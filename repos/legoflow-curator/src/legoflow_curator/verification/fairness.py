@@ -17,7 +17,8 @@ from legoflow_curator.verification.probe import Probe, Selection
 _READS = re.compile(
     r"\bopen\(|read_?[tT]ext|read_bytes|[rR]ead_?[fF]ile|read_to_string|include_str|readString|ifstream"
 )
-_INTROSPECTS = re.compile(r"inspect\.getsource")
+_INTROSPECTS = re.compile(r"\bgetsource(lines)?\(|open\([\w.]+\.__file__\s*[,)]|\.__file__\)\.read_(text|bytes)\(")
+_IMPORTS = re.compile(r"(?m)^from \S+ import (?:\([^)]*\)|(?:.*\\\n)*.*)|^import (?:type )?\{[^}]*\}")
 _REFLECTS = re.compile(r'getDeclared(?:Method|Field)\(\s*"(\w+)"')
 _INTERPRETED = ("python", "javascript", "typescript")
 _WILDCARDS = re.compile(r"\n|\.[*+]\??|\\[dws][+*]?|\$?\{[^{}]*\}|%[-#\d.]*[a-z]")
@@ -90,7 +91,7 @@ class Fairness:
         spans: dict[str, set[int]] = {}
         for result in (self.probe.after[0].results[test] for test in selection.fail_to_pass):
             # A file that does not load or compile needs all that it names, not only what one test uses.
-            used |= words(self._breakage(result)) & self._added_words
+            used |= self._needed_to_load(result)
             for path, lines in self._lines(result).items():
                 spans.setdefault(path, set()).update(lines)
         for path, numbers in spans.items():
@@ -107,6 +108,12 @@ class Fairness:
         if located := self.locator.locate(result):
             return {located.path: set(self.locator.lines(located))}
         return {path: set(self.change.tests.added_lines(path)) for path in self.locator.changed_files}
+
+    def _needed_to_load(self, result: Result) -> set[str]:
+        """A loader stops at the first missing name, and the file needs all that it imports."""
+        message = self._breakage(result)
+        imports = _IMPORTS.findall(self.change.merged.text(result.file)) if message else []
+        return words("\n".join([message, *imports])) & self._added_words
 
     def _breakage(self, result: Result) -> str:
         before = self.probe.before[0]
@@ -135,7 +142,8 @@ class Fairness:
     def _objection(self, result: Result, *, failed: bool) -> str:
         located = self.locator.locate(result)
         text = self.locator.text(located) if located else ""
-        names = "|".join(re.escape(posixpath.basename(path)) for path in self.change.source_paths)
+        written = (path for path in self.change.fix.paths if classify(path) in (Kind.SOURCE, Kind.DOCS, Kind.CI))
+        names = "|".join(re.escape(posixpath.basename(path)) for path in written)
         if _INTROSPECTS.search(text) or (_READS.search(text) and re.search(rf"[\"'`/]({names})[\"'`]", text)):
             return "reads-source"
         if not failed:
@@ -145,7 +153,7 @@ class Fairness:
 
     def _private_names_used(self, result: Result, text: str) -> set[str]:
         before = self.probe.before[0].results.get(result.id)
-        missed = words(self._breakage(result)) & self._added_words
+        missed = self._needed_to_load(result)
         if self.change.language in _INTERPRETED:
             return self._private & (missed | words(text or (before.message if before else "")))
         # Where a compiler names what is missing, a local variable that shares a name means nothing. rustc stops early.

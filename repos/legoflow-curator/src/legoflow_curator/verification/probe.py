@@ -16,6 +16,7 @@ from legoflow_curator.tasks.tests_folder import make_spec, write_tests
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench, apply_patch
 
+MORE_REPEATS = 3
 RUN_SECONDS = 900
 FIRST_TRY_SECONDS = 400
 
@@ -92,10 +93,19 @@ class Prober:
         bench = Bench(self.engine, environment.image, task)
         nearby = chosen.nearby if self.nearby_seconds else ()
         targets, after = self._with_fix(bench, environment.recipe, chosen.changed, nearby)
-        with bench.container() as container:
-            self._prepare(task, environment.recipe, targets, 60 + 4 * max(run.seconds for run in after))
-            before = self._run(bench, container, "--probe", self.repeats)
+        self._prepare(task, environment.recipe, targets, 60 + 4 * max(run.seconds for run in after))
+        before = self._fresh_runs(bench, None, self.repeats)
+        if "unstable" in select(after, before).dropped.values():
+            # In a suite that is known to waver, some test may look like fail-to-pass by luck.
+            after += self._fresh_runs(bench, self.change.fix.patch(), MORE_REPEATS)
+            before += self._fresh_runs(bench, None, MORE_REPEATS)
         return Probe(environment, chosen.changed, targets, after, before, select(after, before))
+
+    def _fresh_runs(self, bench: Bench, patch: bytes | None, repeats: int) -> list[Report]:
+        with bench.container() as container:
+            if patch:
+                apply_patch(container, patch)
+            return self._run(bench, container, "--probe", repeats)
 
     def _with_fix(
         self, bench: Bench, recipe: Recipe, changed: tuple[str, ...], nearby: tuple[str, ...]

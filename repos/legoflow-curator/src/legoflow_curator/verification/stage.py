@@ -48,7 +48,7 @@ class Verifier:
             cheats_check = check_cheats(bench, change, probe, selection.fail_to_pass, memory)
         checks: dict[str, Any] = {
             **EXPECTED_REWARDS,
-            "stability": {"runs_each_side": len(probe.after) + 1},
+            "stability": {"runs_each_side": min(len(probe.after), len(probe.before)) + 1},
             "leak_scan": leak_check,
             "cheats": cheats_check,
             "instruction": instruction_check(description),

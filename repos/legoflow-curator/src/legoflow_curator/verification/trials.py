@@ -52,7 +52,8 @@ class Trials:
         # Each trial has a log file of its own; the terminal belongs to the progress display.
         for handler in logger.handlers:
             handler.setLevel(logging.CRITICAL)
-        name = f"{re.sub(r'\W+', '-', agent)[-30:].strip('-').lower()}-{uuid.uuid4().hex[:10]}"
+        label = re.sub(r"\W+", "-", agent)[-30:].strip("-").lower()
+        name = f"{label}-{uuid.uuid4().hex[:10]}"
         settings = {
             "task": {"path": task.root},
             "agent": {"name": agent, "model_name": self.model},

@@ -10,6 +10,8 @@ from legoflow_curator.tasks.layout import BrokenTask, TaskDir
 from legoflow_curator.verification.gates import EXPECTED_REWARDS
 from legoflow_curator.verification.trials import Trials
 
+_RENEWED = "It had changed, and its record is renewed. Run `audit --deep` for the leak scan and the cheats."
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -40,7 +42,7 @@ def validate_task(task: TaskDir, agents: Sequence[str], trials: Trials, logs: Pa
         write_atomic(log, "\n".join(f"--- {outcome.agent}\n{outcome.error}\n{outcome.log}" for outcome in outcomes))
         return Validation(task.id, False, rewards, "; ".join(faults), str(log))
     renewed = ours and rewards == EXPECTED_REWARDS and _renew(task)
-    return Validation(task.id, True, rewards, "It had changed, and its record is renewed." if renewed else "")
+    return Validation(task.id, True, rewards, _RENEWED if renewed else "")
 
 
 def _renew(task: TaskDir) -> bool:
