@@ -33,6 +33,12 @@ def needs_build(package: Package, files: Sequence[str]) -> bool:
     return not aliased and any(_is_built(package.members[name]) for name in named & package.members.keys())
 
 
+def reads_source(package: Package, tests: Sequence[str], sources: Sequence[str]) -> bool:
+    """Do the tests import all of the changed source as it is, with no build in between?"""
+    reached = imports.reached(package.tree, tests)
+    return all(path in reached and not _is_output(package, path) for path in sources if ".d." not in path)
+
+
 def build_commands(package: Package, *, quick: bool = False) -> tuple[str, ...]:
     """The build scripts of the members that it depends on, then its own. Failing those, the workspace's.
 

@@ -15,6 +15,7 @@ from legoflow_curator.languages.syntax import lines_of, text_of, walk
 _MOST_LINES = 60
 _SHORT = 24
 _MOST_HELPER_LINES = 14
+_MOST_HELPERS = 5
 _DECLARATIONS = frozenset(
     {"lexical_declaration", "variable_declaration", "function_declaration", "class_declaration"}
     | {"type_alias_declaration", "interface_declaration", "enum_declaration"}
@@ -35,14 +36,17 @@ def example(text: str, test: Definition, result: Result, added: frozenset[int]) 
         cut = set(_cuts(body, marked, level))
         lines = [*_cases(call, function, source, marked), *_body(body, source, cut)]
         if lines and len(lines) <= (_MOST_LINES if level else _SHORT) and max(map(len, lines)) <= 400:
-            return "\n".join([*_context(call, "\n".join(lines)), *lines])
+            code = "\n".join([*_context(call, "\n".join(lines), source, marked), *lines])
+            # Cases that another file holds would leave nothing but a loop.
+            tables = re.findall(r"(?m)^// For each .* of (\w+):$", code)
+            return code if all(re.search(rf"(const|let|var) {name}\b", code) for name in tables) else ""
     return ""
 
 
 def _cuts(node: Node, marked: frozenset[int], level: int) -> Iterator[int]:
     """Lines to leave out: first old rows of tables, then old checks, then all old statements but declarations."""
     rules: list[Callable[[Node, Node], bool]] = [
-        lambda parent, child: parent.type == "array" and len(parent.named_children) > 3,
+        lambda parent, child: child.type == "comment" or _is_table(parent),
         lambda parent, child: parent == node and bool(_CHECK.match(text_of(child))),
         lambda parent, child: parent == node and child.type not in _DECLARATIONS,
     ]
@@ -53,6 +57,11 @@ def _cuts(node: Node, marked: frozenset[int], level: int) -> Iterator[int]:
             if alone and any(rule(parent, child) for rule in rules[:level]):
                 span = range(first, last + 1)
                 yield from span if marked.isdisjoint(span) else ()
+
+
+def _is_table(node: Node) -> bool:
+    rows = len(node.named_children)
+    return (node.type == "array" and rows > 3) or (node.type == "object" and rows > 12)
 
 
 def _body(body: Node, source: list[str], cut: set[int]) -> list[str]:
@@ -88,7 +97,9 @@ def _cases(call: Node, function: Node, source: list[str], marked: frozenset[int]
         elif node.type == "for_in_statement":
             table, names = node.child_by_field_name("right"), text_of(node.child_by_field_name("left"))
         if table:
-            lines[:0] = [f"// For each {' '.join(names.split())} of:", *_table(table, source, marked)]
+            rows = _table(table, source, marked)
+            heading = f"// For each {' '.join(names.split())} of"
+            lines[:0] = [f"{heading} {rows[0]}:"] if len(rows) == 1 else [f"{heading}:", *rows]
         node = node.parent
     return lines
 
@@ -102,19 +113,30 @@ def _table(table: Node, source: list[str], marked: frozenset[int]) -> list[str]:
     return ["[", *(f"  {row}" for row in rows), "]"]
 
 
-def _context(call: Node, code: str) -> list[str]:
-    """The short declarations around the test that its code names, and those that they name in turn."""
+def _context(call: Node, code: str, source: list[str], marked: frozenset[int]) -> list[str]:
+    """The declarations around the test that its code names, and those that they name in turn."""
     around: dict[str, Node] = {}
     scope = call.parent
     while scope:
         for node in (node for node in scope.named_children if node.type in _DECLARATIONS):
             name = node.child_by_field_name("name") or node.named_children[0].child_by_field_name("name")
-            if text_of(node).count("\n") < _MOST_HELPER_LINES and "require(" not in text_of(node):
+            if "require(" not in text_of(node):
                 around.setdefault(text_of(name), node)
         scope = scope.parent
-    used: list[Node] = []
+    used: dict[int, str] = {}
     while fresh := [name for name in around if re.search(rf"(?<![\w$.]){re.escape(name)}(?![\w$])", code)]:
-        used += [around.pop(name) for name in fresh]
-        code = "\n".join(map(text_of, used))
-    used = sorted(used[:4], key=lambda node: node.start_byte)
-    return [textwrap.dedent(" " * node.start_point[1] + text_of(node)) for node in used]
+        used |= {node.start_byte: _declaration(node, source, marked) for node in map(around.pop, fresh)}
+        code = "\n".join(used.values())
+    return [text for _, text in sorted(list(used.items())[:_MOST_HELPERS]) if text]
+
+
+def _declaration(node: Node, source: list[str], marked: frozenset[int]) -> str:
+    """A long table keeps its new rows. Other long declarations are shown only if they are new."""
+    first, last = lines_of(node)
+    span = range(first, last + 1)
+    if len(span) <= _MOST_HELPER_LINES:
+        return textwrap.dedent(" " * node.start_point[1] + text_of(node))
+    if marked.isdisjoint(span) and not any(map(_is_table, walk(node))):
+        return ""
+    lines = _shown(source, span, set() if marked.isdisjoint(span) else set(_cuts(node, marked, 1)))
+    return "\n".join(lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], "  // ...", lines[-1]])

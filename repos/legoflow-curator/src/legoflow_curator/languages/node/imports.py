@@ -2,10 +2,13 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 
 from legoflow_curator.sources.git import Tree
 
-_IMPORT = re.compile(r"""\b(?:from|import|require|import\s*\(|require\s*\()\s*['"]([^'"\n]+)['"]""")
+_IMPORT = re.compile(
+    r"""\b(?:from|import|require|import\s*\(|require(?:\.resolve|Actual)?\s*\()\s*['"]([^'"\n]+)['"]"""
+)
 _ENDINGS = ("", ".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts")
 
 
@@ -27,3 +30,15 @@ def resolve(tree: Tree, path: str) -> str | None:
     # TypeScript names a source file by what it compiles to.
     stems = (path, re.sub(r"\.[cm]?jsx?$", "", path), posixpath.normpath(f"{path}/index"))
     return next((stem + ending for stem in stems for ending in _ENDINGS if stem + ending in tree), None)
+
+
+def reached(tree: Tree, files: Iterable[str]) -> set[str]:
+    """These files, and all that their relative imports lead to."""
+    found: set[str] = set()
+    fresh = set(files)
+    while fresh:
+        found |= fresh
+        tree.preload(fresh)
+        names = (name for path in fresh for name in relative_imports(tree, path))
+        fresh = {path for name in names if (path := resolve(tree, name))} - found
+    return found

@@ -38,6 +38,7 @@ class Plan:
     manager: toolchain.Manager
     node: int
     build: tuple[str, ...] = ()
+    rebuild: tuple[str, ...] = ()
     lean: bool = True
     """Leave out the tools that no test needs."""
     locked: bool = True
@@ -64,7 +65,7 @@ class Plan:
             freeze=_lines("freeze", **values, flags=flags, source_lock=source_lock),
             install=_lines("install", **values),
             build=("/usr/bin/python3 /opt/deps/modules.py link", *self.build),
-            rebuild=self.build,
+            rebuild=self.rebuild,
             workdir=self.package.folder,
             runner=self.runner,
         )
@@ -103,12 +104,11 @@ def _plan(change: Change) -> Plan | None:
     # Before Node 20, node:test takes no reporter, or tells it too little.
     node = max(toolchain.node_major(package, change.pr.merged_at), manager.node, 20 if runner == "node-test" else 0)
     plan = Plan(package, runner, manager, node)
-    files = [*tests, *(path for path in change.source_paths if path in change.merged)]
-    return (
-        replace(plan, build=building.build_commands(package, quick=True))
-        if building.needs_build(nearest, files)
-        else plan
-    )
+    if not building.needs_build(nearest, [*tests, *(path for path in change.source_paths if path in change.merged)]):
+        return plan
+    # Tests that read the fixed code as source need only that a build exists.
+    once = building.reads_source(nearest, tests, change.source_paths)
+    return replace(_built(plan), rebuild=() if once else building.build_commands(package, quick=True))
 
 
 def _runner(nearest: Package, tests: list[str]) -> tuple[Package, str] | None:
@@ -126,7 +126,10 @@ def _runner(nearest: Package, tests: list[str]) -> tuple[Package, str] | None:
 
 def _variants(plan: Plan) -> Iterator[Plan]:
     full = replace(plan, lean=False)
-    yield from (plan, full)
+    yield plan
+    if plan.build and _built(plan) != plan:
+        yield _built(plan)
+    yield full
     if _built(full) != full:
         yield _built(full)
     if plan.package.root.has(plan.manager.lock) and (plan.manager.name == "npm" or len(plan.package.members) == 1):
@@ -136,7 +139,8 @@ def _variants(plan: Plan) -> Iterator[Plan]:
 
 
 def _built(plan: Plan) -> Plan:
-    return replace(plan, build=building.build_commands(plan.package))
+    commands = building.build_commands(plan.package)
+    return replace(plan, build=commands, rebuild=commands)
 
 
 def _lines(script: str, **values: object) -> tuple[str, ...]:

@@ -16,6 +16,17 @@ function describe({ file, start, code, messageText }) {
   return `${file.fileName}:${line + 1}: error TS${code}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`;
 }
 
+// One `declare module 'vitest'` in the source would make every assertion about types hold.
+function redeclared(program, source) {
+  const checker = program.getTypeChecker();
+  return source.imports.filter((name) => {
+    const { valueDeclaration: declared } = checker.getSymbolAtLocation(name) || {};
+    if (!declared || ts.isSourceFile(declared) || declared.getSourceFile().fileName.includes('/node_modules/')) return false;
+    const { resolvedModule: real } = ts.resolveModuleName(name.text, source.fileName, program.getCompilerOptions(), ts.sys);
+    return real && real.isExternalLibraryImport && /\.d\.[cm]?ts$/.test(real.resolvedFileName);
+  });
+}
+
 const groups = new Map();
 for (const file of files) {
   const config = ts.findConfigFile(dirname(file), ts.sys.fileExists);
@@ -28,8 +39,9 @@ for (const [config, members] of groups) {
   for (const file of members) {
     const source = program.getSourceFile(file);
     const errors = [...program.getSyntacticDiagnostics(source), ...program.getSemanticDiagnostics(source)];
-    const message = errors.map(describe).join('\n');
-    send('test', { file, titles: [title], status: errors.length ? 'failed' : 'passed', message });
+    const replaced = redeclared(program, source).map((name) => `The project replaces the types of ${name.text}.`);
+    const message = [...errors.map(describe), ...replaced].join('\n');
+    send('test', { file, titles: [title], status: message ? 'failed' : 'passed', message });
   }
 }
 send('finish');
