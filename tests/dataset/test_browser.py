@@ -96,7 +96,7 @@ def test_a_bar_filters_a_search_narrows_and_a_task_opens(visit, sites):
     expect(page.locator(".tasks tbody tr")).to_have_count(1)
     page.get_by_role("link", name="Gears slip").click()
     expect(fact(page, "Repository")).to_have_text("acme/gears")
-    expect(fact(page, "With the fix")).to_have_text("reward 1")
+    expect(fact(page, "With the fix")).to_have_text("reward: 1")
     expect(page.locator(".dimension")).to_have_count(5)
     expect(page.get_by_text("tests/test_core.py::test_new")).to_be_visible()
     page.go_back()

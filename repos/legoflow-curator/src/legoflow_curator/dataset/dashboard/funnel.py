@@ -7,11 +7,9 @@ from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.status import summarize
 from legoflow_curator.workspace import Workspace
 
-# `tests` and `installs` are parts of the other stages' time.
-_STAGE_SECONDS = (
-    "SELECT stage.key, sum(stage.value) FROM prs, json_each(prs.timings) AS stage"
-    " WHERE stage.key NOT IN ('tests', 'installs') GROUP BY stage.key ORDER BY 2 DESC"
-)
+# The ledger also times parts of these, such as `tests`, which would count twice.
+_STAGES = ("source", "triage", "environment", "repair", "probe", "describe", "assemble", "verify", "commit")
+_SECONDS = "SELECT stage.key, sum(stage.value) FROM prs, json_each(prs.timings) AS stage GROUP BY stage.key"
 
 
 def read_funnel(workspace: Workspace) -> dict[str, Any] | None:
@@ -20,5 +18,6 @@ def read_funnel(workspace: Workspace) -> dict[str, Any] | None:
         return None
     with closing(Ledger(workspace.state)) as ledger:
         summary = summarize(ledger.funnel())
-        stages = [[stage, seconds] for stage, seconds in ledger.query(_STAGE_SECONDS)]
+        seconds = {row[0]: row[1] for row in ledger.query(_SECONDS)}
+    stages = [[stage, seconds[stage]] for stage in _STAGES if stage in seconds]
     return summary | {"stages": stages} if summary["total"] else None

@@ -90,7 +90,7 @@ def _finding(found: object) -> str:
     """Numbers and short words only: a longer text could quote the fix or a hidden test."""
     if isinstance(found, dict):
         parts = ((str(name).replace("_", " "), _finding(value)) for name, value in found.items())
-        return ", ".join(f"{name} {text}" for name, text in parts if text)
+        return ", ".join(f"{name}: {text}" for name, text in parts if text)
     if isinstance(found, bool):
         return "yes" if found else "no"
     if isinstance(found, int | float):

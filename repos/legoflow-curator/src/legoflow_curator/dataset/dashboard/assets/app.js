@@ -16,6 +16,7 @@ function showTasks(state) {
   byId("list").replaceChildren(...taskList(matches, state));
   // A search is for the list, so the charts make way for it.
   byId("facets").hidden = !tasks.length || Boolean(state.get("q"));
+  byId("share-switch").hidden = !comparing || byId("facets").hidden;
   if (!byId("facets").hidden) facetCards.forEach((each, index) => each.update(counts[index], state, asShares));
 }
 
@@ -78,7 +79,6 @@ function start() {
   const leftOut = catalog.left_out ? ` Entries that could not be read, and are left out: ${number(catalog.left_out)}.` : "";
   byId("about").textContent = `Built by Curator on ${catalog.built_at.slice(0, 16).replace("T", " at ")} UTC.${leftOut}`;
   byId("facets").append(...facetCards.map((each) => each.node));
-  byId("share-switch").hidden = !comparing;
   byId("share").onchange = ({ target }) => setFilter("as", target.checked ? null : "counts");
   byId("search").oninput = ({ target }) => location.replace(linkTo({ q: target.value || null, page: null }));
   byId("jump").onclick = () => {

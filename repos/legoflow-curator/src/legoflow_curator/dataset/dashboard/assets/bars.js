@@ -28,31 +28,32 @@ class Bars {
 
   /** Each series has a `label`, and for every bar a value in `data`, a `backgroundColor` and one of `texts`. */
   draw(labels, series) {
-    const rowHeight = Math.max(22, 12 * series.length + 6);
-    this.node.style.minHeight = `${this.upright ? 132 : labels.length * rowHeight}px`;
+    const rows = labels.length * Math.max(22, 13 * series.length + 8);
+    this.node.style.minHeight = `${this.upright ? 132 : rows + 20}px`;
+    this.node.style.maxHeight = this.upright ? "" : `${rows * 1.5 + 20}px`;
     this.canvas.ariaLabel = series
       .map(({ label, texts }) => `${label}: ${labels.map((name, position) => `${name} ${texts[position]}`).join(", ")}`)
       .join(". ");
-    this.chart ??= new Chart(this.canvas, { type: "bar", plugins: [valueLabels], options: this.options() });
+    this.chart ??= new Chart(this.canvas, { type: "bar", plugins: [valueLabels], options: this.options(series) });
     this.chart.data = { labels, datasets: series };
-    this.chart.options = this.options();
+    this.chart.options = this.options(series);
     this.chart.update();
   }
 
-  options() {
+  options(series) {
     const [names, values] = this.upright ? ["x", "y"] : ["y", "x"];
     const font = { family: color("font"), size: this.upright ? 11 : 12 };
     return {
       indexAxis: names,
       animation: false,
       maintainAspectRatio: false,
-      layout: { autoPadding: false, padding: this.upright ? { top: 18 } : { right: 52 } },
+      layout: { autoPadding: false, padding: this.upright ? { top: 18 } : { right: 46 } },
       interaction: { mode: "index", axis: names, intersect: false },
       datasets: { bar: { borderRadius: 3, maxBarThickness: this.upright ? 56 : 16, categoryPercentage: 0.82 } },
       scales: {
         [values]: { display: false, beginAtZero: true, bounds: "data" },
         [names]: {
-          grid: { display: false },
+          grid: { display: series.length > 1, color: color("line") },
           border: { color: color("line") },
           ticks: { color: color("text"), font, autoSkip: false, callback: this.upright ? shortLabel : clippedLabel },
         },
@@ -72,8 +73,14 @@ function shortLabel(position) {
   return label === MISSING ? "n/a" : label;
 }
 
+/** Chart.js gives an axis at most half of the width, and cuts off the start of a longer label. */
 function clippedLabel(position) {
-  const label = this.getLabelForValue(position);
-  const room = Math.floor(this.chart.width / 14);
-  return label.length > room ? `${label.slice(0, room - 1)}…` : label;
+  const { ctx, width } = this.chart;
+  const whole = this.getLabelForValue(position);
+  let label = whole.slice(0, 60);
+  ctx.save();
+  ctx.font = `12px ${color("font")}`;
+  while (label && ctx.measureText(label).width > width / 2 - 46) label = label.slice(0, -1);
+  ctx.restore();
+  return label === whole ? label : `${label}…`;
 }

@@ -68,8 +68,8 @@ class FacetCard {
 
 function summarize(selection) {
   const known = (key) => selection.map((task) => task[key]).filter((value) => value !== null);
-  const distinct = (key) => (known(key).length ? number(new Set(known(key)).size) : null);
-  const scores = Float64Array.from(known("score")).sort();
+  const distinct = (key) => new Set(known(key)).size || null;
+  const scores = new Float64Array(known("score")).sort();
   const strengths = known("strength");
   const middle = (scores.length - 1) / 2;
   return {
@@ -87,7 +87,7 @@ function summaryTiles(selection) {
   const filtered = selection.length < tasks.length;
   return el("div.tiles",
     tile("Tasks", number(selection.length), filtered ? `of ${number(tasks.length)}` : `in ${catalog.datasets[0]}`),
-    tile("Repositories", facts.repositories, facts.languages && `in ${plural(Number(facts.languages), "language")}`),
+    tile("Repositories", facts.repositories && number(facts.repositories), facts.languages && `in ${plural(facts.languages, "language")}`),
     tile("Median difficulty", facts.median, facts.range),
     tile("Mean test strength", facts.strength, facts.strength && `measured on ${plural(facts.measured, "task")}`));
 }
@@ -99,7 +99,8 @@ function summaryTable(selection, state) {
     const button = el("button.plain",
       { id: `dataset-${dataset}`, ariaPressed: String(state.get("dataset") === name), onclick: () => toggleFilter("dataset", name) },
       el(`i.swatch.${seriesName(dataset)}`), name);
-    return [button, number(own.length), facts.repositories, facts.languages, facts.median, facts.strength];
+    const repositories = facts.repositories && number(facts.repositories);
+    return [button, number(own.length), repositories, facts.languages, facts.median, facts.strength];
   });
   const headings = ["Dataset", "Tasks", "Repositories", "Languages", "Median difficulty", "Mean test strength"];
   return el("div.card", figures(headings, rows));
@@ -109,5 +110,5 @@ function filterChips(state) {
   const chips = ALL_FACETS.filter(({ key }) => state.has(key)).map(({ key, title }) =>
     el("button.chip", { title: "Remove this filter", onclick: () => setFilter(key, null) },
       el("span", `${title}: ${state.get(key) || MISSING}`), " ×"));
-  return chips.length ? [...chips, el("a", { href: "#" }, "Clear")] : [];
+  return chips.length ? [...chips, el("a", { href: "#" }, "Clear")] : [el("span.note.minor", "Click a bar to filter.")];
 }

@@ -58,15 +58,22 @@ function select(state) {
     .map((facet) => ({ facet, code: facet.codeOf.get(state.get(facet.key)) }));
   const counts = FACETS.map((facet) => catalog.datasets.map(() => new Int32Array(facet.values.length)));
   const matches = [];
-  tasks.forEach((task, position) => {
-    if (!words.every((word) => haystacks[position].includes(word))) return;
-    const failed = filters.filter(({ facet, code }) => facet.codes[position] !== code);
-    if (failed.length > 1) return;
-    if (!failed.length) matches.push(task);
-    FACETS.forEach((facet, index) => {
-      if (!failed.length || failed[0].facet === facet) counts[index][task.dataset][facet.codes[position]]++;
-    });
-  });
+  for (let position = 0; position < tasks.length; position++) {
+    let failures = 0;
+    let failed = null;
+    for (const word of words) if (!haystacks[position].includes(word)) failures += 2;
+    for (const { facet, code } of filters) {
+      if (facet.codes[position] === code) continue;
+      failures++;
+      failed = facet;
+    }
+    if (failures > 1) continue;
+    if (!failed) matches.push(tasks[position]);
+    const { dataset } = tasks[position];
+    for (let index = 0; index < FACETS.length; index++) {
+      if (!failed || failed === FACETS[index]) counts[index][dataset][FACETS[index].codes[position]]++;
+    }
+  }
   return { matches, counts };
 }
 

@@ -29,12 +29,14 @@ async function taskView(state) {
     el("p.byline", el("span.id", task.id), difficultyBadge(task),
       [...new Set([task.category, ...page.tags])].filter(Boolean).map((tag) => el("span.tag", tag))),
     el("div.columns",
-      el("div.stack", instructionCard(page), testsCard(page), solutionCards(page)),
+      el("div.stack", instructionCard(task, page), testsCard(page), solutionCards(page)),
       el("div.stack", provenanceCard(task, page), difficultyCard(page), checksCard(task, page))),
   ];
 }
 
-function instructionCard({ instruction }) {
+function instructionCard(task, page) {
+  const heading = `# ${task.title}\n`;
+  const instruction = (page.instruction.startsWith(heading) && page.instruction.slice(heading.length).trim()) || page.instruction;
   return card("Instruction", instruction ? el("div.prose", { innerHTML: markdown.render(instruction) }) : missing());
 }
 
