@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 from legoflow_curator.config.llm import Price
@@ -63,7 +64,7 @@ def _price_list() -> dict[str, dict[str, Any]]:
     """The table that LiteLLM ships, read as a file because importing LiteLLM takes seconds."""
     path = distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
     try:
-        table: dict[str, dict[str, Any]] = json.loads(path.read_bytes())
+        table: dict[str, dict[str, Any]] = json.loads(Path(str(path)).read_bytes())
     except OSError:
         return {}
     return table
