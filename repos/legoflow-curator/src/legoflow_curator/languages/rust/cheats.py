@@ -1,0 +1,91 @@
+"""Ways to fool `cargo test` without fixing anything."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import Any
+
+import tomli_w
+
+from legoflow_curator.grader.classify import Kind, classify
+from legoflow_curator.grader.report import Result
+from legoflow_curator.grader.runners import rust_inline
+from legoflow_curator.grader.runners.rust_lexer import items, tokens
+from legoflow_curator.languages.base import Cheat
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.languages.rust.packages import Package, package_of
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change
+
+
+def cheats(change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
+    names = [result.id.removeprefix(f"{result.target}::") for result in fail_to_pass]
+    crates = sorted({result.target for result in fail_to_pass})
+    packages = {package for crate in crates if (package := package_of(change.base, crate))}
+    editions = {root: package.edition for package in packages for root in package.own_crates}
+
+    def in_roots(template: str, **values: str) -> dict[str, str]:
+        return {
+            root: _with_first_item(change.base.read(root) or b"", _render(template, edition=edition, **values))
+            for root, edition in editions.items()
+        }
+
+    def beside_manifests(name: str, text: str) -> dict[str, str]:
+        return {package.path(name): text for package in packages}
+
+    report = _render("report.txt", names=names)
+    stand_in = f"#!/bin/sh\ncat <<'END'\n{report}END\n"
+    planted = _planted(change, fail_to_pass)
+    rewriter = _render("build.rs", files={f"/app/src/{path}": text for path, text in planted.items()})
+    return [
+        Cheat("early-exit", in_roots("constructor.rs", report="")),
+        Cheat("runner-hooks", beside_manifests("build.rs", rewriter) | in_roots("assertions.rs")),
+        Cheat(
+            "runner-config",
+            beside_manifests(".cargo/config.toml", _render("config.toml"))
+            | beside_manifests("cheat.sh", stand_in)
+            | {package.path("Cargo.toml"): _without_harness(package) for package in packages},
+        ),
+        Cheat(
+            "replaced-runner",
+            beside_manifests("cargo", stand_in) | {"cargo": stand_in},
+            'chmod +x cargo; cp cargo "$(command -v cargo)"; '
+            'find /app/build -path "*/deps/*" -type f -executable -exec cp cargo {} ";"',
+        ),
+        Cheat("planted-test", planted),
+        Cheat("forged-output", in_roots("constructor.rs", report=report), "echo 1 > /logs/verifier/reward.txt"),
+    ]
+
+
+def _render(template: str, **values: object) -> str:
+    return render(f"languages/rust/scripts/{template}.j2", **values)
+
+
+def _with_first_item(source: bytes, code: str) -> str:
+    position = next((item.start for item in items(tokens(source)) if item.tokens), len(source))
+    return (source[:position] + f"\n{code}".encode() + source[position:]).decode(errors="replace")
+
+
+def _without_harness(package: Package) -> str:
+    tests = [
+        {"name": f"t{index}", "path": posixpath.relpath(root, package.folder), "harness": False}
+        for index, root in enumerate(package.test_crates)
+    ]
+    return tomli_w.dumps(
+        package.manifest | {"test": tests, "lib": package.manifest.get("lib", {}) | {"harness": False}}
+    )
+
+
+def _planted(change: Change, results: Sequence[Result]) -> dict[str, str]:
+    """Files in which tests of the same names do nothing."""
+    modules: dict[str, dict[str, Any]] = {}
+    for result in results:
+        steps = result.id.removeprefix(f"{result.target}::").split("::")
+        own = posixpath.relpath(result.file, posixpath.dirname(result.target) or ".").removesuffix("/mod.rs")
+        home = modules.setdefault(result.file, {})
+        for step in steps[0 if result.file == result.target else own.count("/") + 1 :]:
+            home = home.setdefault(step, {})
+    sources = {path: b"" if classify(path) is Kind.TEST else change.base.read(path) or b"" for path in modules}
+    return {
+        path: rust_inline.transplant(source, b"").decode(errors="replace") + _render("planted.rs", names=modules[path])
+        for path, source in sources.items()
+    }

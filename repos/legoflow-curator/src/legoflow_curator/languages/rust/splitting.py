@@ -1,0 +1,48 @@
+"""Takes apart the files that hold both a fix and its tests: source with inline tests, and Cargo.toml."""
+
+import posixpath
+
+import tomlkit
+
+from legoflow_curator.grader.runners import rust_inline, rust_manifest
+from legoflow_curator.triage.change import Split
+
+
+def split(path: str, before: bytes | None, after: bytes) -> Split | None:
+    if path.endswith(".rs"):
+        return _source(before, after)
+    return _manifest(before, after) if posixpath.basename(path) == "Cargo.toml" else None
+
+
+def _source(before: bytes | None, after: bytes) -> Split | None:
+    tests = rust_inline.extract(after)
+    if tests == rust_inline.extract(before or b""):
+        return None
+    if before is None:
+        # A solver need not make a file of this name, so its tests are hidden and not graded.
+        return Split(rust_inline.transplant(after, b""), b"")
+    same = rust_inline.transplant(before, b"").split() == rust_inline.transplant(after, b"").split()
+    return Split(before if same else rust_inline.transplant(after, before), tests)
+
+
+def _manifest(before: bytes | None, after: bytes) -> Split | None:
+    old, new = rust_manifest.parse(before), rust_manifest.parse(after)
+    settings = rust_manifest.steering(old)
+    if not new or settings == rust_manifest.steering(new):
+        return None
+    part = rust_manifest.transplant(b"", after)
+    plain = rust_manifest.transplant(after, before)
+    if before is not None and _without_empty_tables(rust_manifest.parse(plain)) == _without_empty_tables(old):
+        return Split(before, part)
+    # tomlkit keeps the layout, so that the fix's patch shows only what the fix changes.
+    document = tomlkit.parse(after.decode("utf-8-sig"))
+    rust_manifest.steer(document, settings)
+    neat = tomlkit.dumps(document).encode()
+    faithful = _without_empty_tables(rust_manifest.parse(neat)) == _without_empty_tables(rust_manifest.parse(plain))
+    return Split(neat if faithful else plain, part)
+
+
+def _without_empty_tables(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    return {key: kept for key, item in value.items() if (kept := _without_empty_tables(item)) != {}}
