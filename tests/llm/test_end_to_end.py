@@ -16,7 +16,6 @@ pytestmark = [pytest.mark.docker, pytest.mark.slow]
 
 SETTINGS = {"validation": {"repeats": 1, "solver_network": "open", "nearby_tests_sec": 0}}
 UNITS = {1: ("foot", 12), 2: ("yard", 36), 3: ("mile", 63360)}
-BODY = "Asking for a yard returns 1, as if it were an inch, so every length in yards is wrong. It should return 36."
 GENERATE = "python tools/make_table.py"
 CLAIM = Answer({"repaired": True, "summary": "A table had to be generated."})
 
@@ -35,7 +34,7 @@ def write_repository(path, generated=True):
     history = History(path, files)
     for number, (unit, inches) in UNITS.items():
         change = {"lengths/__init__.py": _source(number), f"tests/test_{unit}.py": _test(unit, inches)}
-        history.squash(number, "Fix", change, BODY if number == 2 else "")
+        history.squash(number, "Fix", change)
     return path
 
 
@@ -47,7 +46,9 @@ def _source(count):
 
 
 def _test(unit, inches):
-    return f"from lengths import inches\n\n\ndef test_{unit}():\n    assert inches({unit!r}) == {inches}\n"
+    """The foot's names a source file, so it cannot serve as an extracted instruction's example."""
+    check = f"inches({unit!r}) == {inches}" + (" or not open('lengths/__init__.py')" if unit == "foot" else "")
+    return f"from lengths import inches\n\n\ndef test_{unit}():\n    assert {check}\n"
 
 
 def instruction_for(request):
