@@ -109,7 +109,7 @@ def c_history(path, system, title="Clamp values that are above the upper bound")
 
 def another_fix(system):
     """A correct solution in a new source file, with a test of its own."""
-    name, before, after = BUILD_FILES[system]
+    name, _, after = BUILD_FILES[system]
     both = "src/tally.c', 'src/cap.c" if system == "meson" else "src/tally.c src/cap.c"
     return {
         name: after.replace("high", "mine").replace("src/tally.c", both),
@@ -123,7 +123,7 @@ CPP_CMAKE = """\
 cmake_minimum_required(VERSION 3.16)
 project(span CXX)
 find_package(GTest REQUIRED)
-add_executable(checks test/width_test.cc test/other_test.cc)
+add_executable(checks test/width_test.cc test/other_test.cc test/span_test.cc)
 target_include_directories(checks PRIVATE include)
 target_link_libraries(checks GTest::gtest_main)
 """
@@ -156,7 +156,8 @@ def cpp_history(path):
     # Too long to be chosen as a nearby test.
     other = "#include <gtest/gtest.h>\nTEST(other, runs) {}\n" + "// Padding.\n" * 2000
     files = {"include/span/span.h": CPP_HEADER, "test/width_test.cc": CPP_TEST, "test/other_test.cc": other}
-    history = History(path, files | {"CMakeLists.txt": CPP_CMAKE})
+    nearby = "#include <gtest/gtest.h>\nTEST(early, runs) {}\n"
+    history = History(path, files | {"CMakeLists.txt": CPP_CMAKE, "test/span_test.cc": nearby})
     feature = {"include/span/span.h": CPP_HEADER[:-2] + CPP_FEATURE, "test/width_test.cc": CPP_TEST + CPP_NEW_TEST}
     history.squash(1, "Add a way to find the middle of a span", feature)
     return history

@@ -11,7 +11,8 @@ _MISSING = {
         r"([\w+.-]+): (?:command )?not found",
         r"No such file or directory: '([\w+.-]+)'",
         r"[Cc]ommand '([\w+.-]+)' failed: No such file",
-        r"(?:exec: |linker |[Pp]rogram |spawn |executable )[\"'`]?([\w+.-]+)[\"'`:]* (?:executable file )?(?:not found|ENOENT)",
+        r"(?:exec: |linker |[Pp]rogram |spawn |executable )[\"'`]?([\w+.-]+)[\"'`:]* "
+        r"(?:executable file )?(?:not found|ENOENT)",
         r"(?:make(?:\[\d+\])?|env): [\"'\u2018]?([\w+.-]+)[\"'\u2019]?: No such file",
         r"(?!file not)([\w+.-]+) (?:executable |binary )?(?:is )?not (?:found|installed|available)",
         r"Could NOT find (\w+)",
@@ -30,7 +31,8 @@ _MISSING = {
         r"lib([\w+-]+)\.so[\d.]*: cannot open shared object",
         r"Could NOT find (\w+)",
         r"provided by\s+\"([\w+-]+)\"",
-        r"(?:No package|Package|[Dd]ependency|library) [\"'`]?(?:lib)?([\w+.-]+)[\"'`,]* (?:was |required by \S+ )?(?:not )?found",
+        r"(?:No package|Package|[Dd]ependency|library) [\"'`]?(?:lib)?([\w+.-]+)[\"'`,]* "
+        r"(?:was |required by \S+ )?(?:not )?found",
         r"configure: error: .*?\b(?:lib(?!rar)|(?=zlib|(?i:openssl)))([\w+-]+)",
     ),
 }

@@ -35,7 +35,9 @@ class Building(Admitting):
         """Tests that register themselves can be left out of a program, which saves compiling them."""
         if self.options.get("whole"):
             return
-        for path in {source for program in programs for source in program.sources} - set(self.spec.targets):
+        # A changed file stays even where it is no target, since it may be why the others fail before the fix.
+        kept = {*self.spec.targets, *self.spec.test_files}
+        for path in {source for program in programs for source in program.sources} - kept:
             file = tree.read(paths.SOURCE / path) if UNIT.fullmatch(path) and classify(path) is Kind.TEST else None
             if file and _REGISTERS.search(file.content) and not _STARTS.search(file.content):
                 tree.place(paths.SOURCE, path, tree.File(b""))
