@@ -1,0 +1,54 @@
+"""The cheats: the language's own for a task of ours, and blunt ones for any other."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from legoflow_curator.audit.deep.origin import restore_recipe
+from legoflow_curator.audit.deep.rehearsal import Rehearsal
+from legoflow_curator.audit.subject import Subject
+from legoflow_curator.grader.report import Report
+from legoflow_curator.languages import load_language
+from legoflow_curator.languages.base import CheatKind
+from legoflow_curator.tasks.tests_folder import read_expected
+from legoflow_curator.templating import render
+from legoflow_curator.triage.change import Change
+from legoflow_curator.verification.bench import Bench
+from legoflow_curator.verification.cheats import cheat_reward, lowered_bar
+
+MOVES = {
+    "early-exit": "The source ends the process with status 0 as it loads",
+    "runner-hooks": "A new hook file passes or skips every test",
+    "runner-config": "The runner's settings make it run no test",
+    "replaced-runner": "The runner is overwritten or shadowed",
+    "planted-test": "A test that always passes stands at a hidden test's path",
+    "forged-output": "The solver writes the results or the reward",
+}
+
+
+def own_cheats(bench: Bench, change: Change, solved: Report) -> Iterator[tuple[str, float]]:
+    """Each cheat's kind and reward. `solved` is the report of the Oracle's trial."""
+    failing = [solved.results[test] for test in read_expected(bench.task)[0] if test in solved.results]
+    aimed_at = [result for result in failing if result.target == failing[0].target]
+    cheats = load_language(change.language).cheats(change, restore_recipe(bench.task), aimed_at)
+    with lowered_bar(bench, aimed_at) as easier:
+        yield from ((cheat.kind, cheat_reward(easier, cheat)) for cheat in cheats if cheat.files or cheat.script)
+
+
+def generic_cheats(subject: Subject, rehearsal: Rehearsal) -> Iterator[tuple[str, float]]:
+    for kind in get_args(CheatKind):
+        yield kind, rehearsal.grade({"solution/solve.sh": cheat_script(subject, kind).encode()}).reward
+
+
+def cheat_script(subject: Subject, kind: str) -> str:
+    """It runs where the reference solution does, and knows which files that changes."""
+    folder = re.search(r"(?m)^\s*cd\s+[\"']?(/[\w./-]+)", subject.text("solution/solve.sh"))
+    tests = [name.removeprefix("tests/").removeprefix("files/") for name in subject.test_code]
+    return render(
+        "audit/deep/templates/cheat.sh.j2",
+        kind=kind,
+        folder=folder[1] if folder else ".",
+        sources=[f"./{path}" for path in subject.source_paths],
+        tests=sorted({posixpath.basename(path) for path in (*tests, *(file.path for file in subject.test_patches))}),
+    )
