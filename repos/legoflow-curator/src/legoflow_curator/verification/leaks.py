@@ -42,7 +42,7 @@ def secrets_of(change: Change) -> list[Secret]:
     ]
     added = [(diff.new, path, diff.added_lines(path).values()) for diff, path in changed if path in diff.new]
     lines = [_longest(line.strip() for line in new if len(line.strip()) >= _SHORTEST_LINE) for _, _, new in added]
-    names = [_longest(word for word in words("\n".join(new)) if len(word) >= _SHORTEST_NAME) for _, _, new in added]
+    names = [_names(path, new) for _, path, new in added]
     known = _found_in(change.base, {text for group in (*lines, *names) for text in group})
     old_blobs = {entry.blob for entry in change.base.entries.values()}
     secrets = []
@@ -53,6 +53,12 @@ def secrets_of(change: Change) -> list[Secret]:
         new_lines, new_names = ([text for text in group if text not in known] for group in (own_lines, own_names))
         secrets.append(Secret(path, digest, entry.blob, new_lines, new_names))
     return secrets
+
+
+def _names(path: str, lines: Iterable[str]) -> list[str]:
+    """Bytecode keeps all of a Python file's words but its comments."""
+    code = (line for line in lines if not (path.endswith(".py") and line.lstrip().startswith("#")))
+    return _longest(word for word in words("\n".join(code)) if len(word) >= _SHORTEST_NAME)
 
 
 def _longest(texts: Iterable[str]) -> list[str]:

@@ -139,14 +139,20 @@ def _read(path: str) -> bytes:
         return stream.read(MAX_FILE)
 
 
-def _index() -> Iterator[str]:
-    for entry in _walk("/"):
+def index(root: str) -> Iterator[str]:
+    for entry in _walk(root):
         yield entry.path
-        if _ARCHIVE.match(entry.name):
+        if _ARCHIVE.match(entry.name) or ("cache" in entry.path and _is_packed(entry.path)):
             try:
                 yield from (f"{entry.path}!{name}" for name in _names(entry.path))
             except _UNREADABLE:
                 continue
+
+
+def _is_packed(path: str) -> bool:
+    """Package managers keep downloads under a digest, with no suffix."""
+    with open(path, "rb") as stream:
+        return stream.read(2) in (b"PK", *_COMPRESSED)
 
 
 def _names(path: str) -> list[str]:
@@ -172,5 +178,5 @@ def _scan(request_path: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    answer = list(_index() if sys.argv[1] == "index" else _scan(sys.argv[2]))
+    answer = list(index("/") if sys.argv[1] == "index" else _scan(sys.argv[2]))
     Path("/tmp/answer.json.gz").write_bytes(gzip.compress(json.dumps(answer).encode(), 1))
