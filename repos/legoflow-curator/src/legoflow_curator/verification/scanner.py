@@ -16,14 +16,15 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 MAX_FILE = 128 * 2**20
 _DEEPEST = 3
 _ARCHIVE = re.compile(r".*\.(zip|jar|whl|egg|war|crate|tar|tgz|gz|bz2|xz)$")
-_COMPRESSED = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _NOT_IMAGE = ("/proc", "/sys", "/dev")
 _UNREADABLE = (
     OSError,
