@@ -150,6 +150,22 @@ TEST(parser, reads) {
     )
 
 
+def test_a_plain_program_shows_each_function_with_a_new_assertion():
+    text = """\
+static void reads(void) {
+  list *spare, *items = make(1);
+  printf("%d", size(items));
+  assert(get(items, 0) == 1);
+}
+int main(void) {
+  assert(size(NULL) == 0);
+}
+"""
+    assert example("tests/a.c", text, [4, 7]) == (
+        "list *spare, *items = make(1);\nassert(get(items, 0) == 1);\n\nassert(size(NULL) == 0);"
+    )
+
+
 def test_a_program_that_only_prints_gives_no_example():
     assert example("tests/a.c", 'int main(void) {\n  printf("%d", f(1));\n}\n', [2]) == ""
 

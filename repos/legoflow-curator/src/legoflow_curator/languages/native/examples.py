@@ -11,7 +11,7 @@ from legoflow_curator.languages.native.cases import PROGRAM, blanked, closing
 _MOST_LINES = 40
 _MOST_HELPER_LINES = 25
 _ASSERTS = re.compile(r"(?i)\b\w*(assert|expect|check|require|verify)\w*\s*\(")
-_DECLARES = re.compile(r"(?:[\w>\]]\s+|[\w>]\s*[*&]+\s*)(\w+)\s*(?=[=;({\[,])")
+_DECLARES = re.compile(r"(?:[\w>\]]\s+|[\w>]\s*[*&]+\s*|,\s*\*+)(\w+)\s*(?=[=;({\[,])")
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,22 @@ class Step:
 
 
 def example(text: str, test: Definition, failed_at: int, added: frozenset[int], names: Sequence[Definition]) -> str:
+    if test.owner != PROGRAM:
+        return _from_function(text, test, failed_at, added, names)
+    # A program that only prints is judged by a file of expected output, which its code does not show.
+    lines = blanked(text).split("\n")
+    asserted = [number for number in added if _ASSERTS.search(lines[number - 1])]
+    functions = [f for f in names if f.kind == "function" and any(f.first < number <= f.last for number in asserted)]
+    shown = [_from_function(text, function, failed_at, added, names) for function in functions]
+    # The whole program is one test, so an example of a part would pass for all that it expects.
+    return "\n\n".join(shown) if all(shown) and sum(part.count("\n") for part in shown) < 3 * _MOST_LINES else ""
+
+
+def _from_function(
+    text: str, test: Definition, failed_at: int, added: frozenset[int], names: Sequence[Definition]
+) -> str:
     """The new steps of a test with all that they build on, or the step that failed where that is too long."""
     code = blanked(text)
-    plain = test.owner == PROGRAM
-    if plain:
-        # A program that only prints is judged by a file of expected output, which its code does not show.
-        lines = code.split("\n")
-        asserted = [number for number in sorted(added) if _ASSERTS.search(lines[number - 1])]
-        functions = (item for number in asserted for item in names if item.first < number <= item.last)
-        test = next((item for item in functions if item.kind == "function"), test)
-        if test.kind == "test":
-            return ""
     steps = list(_steps(code, test))
     new = [step for step in steps if added.intersection(range(step.first, step.last + 1))]
     failed = [step for step in steps if step.first <= failed_at <= step.last]
@@ -73,11 +78,18 @@ def _with_inputs(steps: list[Step], wanted: list[Step]) -> list[Step]:
     chosen: list[Step] = []
     needed: set[str] = set()
     for step in reversed(steps):
-        inert = _ASSERTS.match(step.code.strip()) and not re.search(r"&\w|[^=!<>]=[^=]|NOTHROW|NO_THROW", step.code)
-        if step in wanted or (step.words & needed and not inert):
+        if step in wanted or (step.words & needed and not _only_looks(step, needed)):
             chosen.insert(0, step)
             needed |= step.words & variables
     return chosen
+
+
+def _only_looks(step: Step, variables: set[str]) -> bool:
+    """An assertion or a print statement leaves the variables alone, unless it is given one to write."""
+    if not _ASSERTS.match(step.code.strip()) and not re.match(r"\s*(f?printf|puts)\b", step.code):
+        return False
+    written = {a or b for a, b in re.findall(r"&(\w+)|(\w+)\s*=(?!=)", step.code)}
+    return not written & variables and not re.search(r"NO_?THROW", step.code)
 
 
 def _helpers(steps: list[Step], candidates: list[Definition], code: str) -> list[Definition]:

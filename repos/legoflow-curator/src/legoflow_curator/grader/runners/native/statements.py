@@ -71,7 +71,7 @@ def parse(path: str, content: bytes) -> list[Statement]:
 
 def edits(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:
     """Each changed statement is one edit. So is each added or removed one, with the block that it opens."""
-    found = []
+    found: list[Edit] = []
     for tag, i1, i2, j1, j2 in _compare([s.words for s in old], [s.words for s in new]):
         if tag != "equal":
             found += _paired(i1, old[i1:i2], new[j1:j2])
