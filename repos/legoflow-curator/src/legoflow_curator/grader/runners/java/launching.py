@@ -38,7 +38,9 @@ def _process(
     ours, theirs = socket.socketpair()
     with ours, tempfile.TemporaryFile() as output:
         with theirs:
-            process = subprocess.Popen(command, cwd=folder, env=env, stdin=theirs, stdout=output, stderr=output)
+            process = subprocess.Popen(
+                command, cwd=folder, env=env, stdin=theirs.fileno(), stdout=output, stderr=output
+            )
         ours.sendall(f"{reader.secret}\n".encode())
         ours.shutdown(socket.SHUT_WR)
         ours.settimeout(patience)

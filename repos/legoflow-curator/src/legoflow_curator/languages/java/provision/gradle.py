@@ -35,7 +35,7 @@ _GENERATE = ("classes", "processTestResources")
 def freeze(version: str, *, generate: bool) -> Frozen:
     answers = tools.SCRATCH / "answers"
     answers.mkdir()
-    command = [tools.program("gradle", f"gradle={version}"), *_OPTIONS, f"--gradle-user-home={_HOME}"]
+    command: list[str | Path] = [tools.program("gradle", f"gradle={version}"), *_OPTIONS, f"--gradle-user-home={_HOME}"]
     command += ["--init-script", tools.FILES / "describe.gradle", f"-PcuratorAnswers={answers}"]
     tools.run(*command, "describeForCurator", *(_GENERATE if generate else ()))
     modules = [json.loads(file.read_text()) for file in sorted(answers.iterdir())]

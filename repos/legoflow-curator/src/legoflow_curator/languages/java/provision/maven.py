@@ -39,7 +39,7 @@ def freeze(version: str, *, generate: bool) -> Frozen:
 def describe(poms: list[Pom], jdk: int, *, generate: bool) -> Frozen:
     modules = {pom.key: pom for pom in poms}
     pins = Pins()
-    units = []
+    units: list[Unit] = []
     for pom in (pom for pom in poms if pom.text("packaging") != "pom"):
         main, test = _units(pom, modules, pins, jdk)
         units += _left_to_maven(pom, main, test) if generate else (main, test)

@@ -1,0 +1,175 @@
+"""Detection, targets and syntax for Java. None of it needs a JDK."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from legoflow_curator.grader.report import Result
+from legoflow_curator.languages import load_language
+from tests.support.history import History
+from tests.support.java_projects import GRADLE, MAVEN, TESTS, pom, shop
+from tests.support.tasks import CHEAT_KINDS, change_of
+
+JAVA = load_language("java")
+SOURCE = "src/main/java/a/Box.java"
+TEST = "src/test/java/a/BoxTest.java"
+FIX = "package a;\nclass Box {\n  int size() {\n    return 2;\n  }\n}\n"
+BOX_TEST = "package a;\nclass BoxTest { @Test void fits() { new Box(); } }\n"
+
+
+def pull(tmp_path, files, changes=None, year=2024, under=""):
+    start = {**files, under + SOURCE: "package a;\nclass Box {}\n"}
+    history = History(tmp_path / "repo", start, datetime(year, 6, 3, tzinfo=UTC))
+    history.squash(1, "Give boxes a size", {under + SOURCE: FIX, **(changes or {under + TEST: BOX_TEST})})
+    return change_of(history, 1)
+
+
+@pytest.mark.parametrize(("build", "runner", "tool"), [(MAVEN, "maven", "maven 3.9"), (GRADLE, "gradle", "gradle 8")])
+def test_a_module_is_built_from_the_root_and_the_build_tool_stays_out_of_the_image(tmp_path, build, runner, tool):
+    with change_of(shop(tmp_path / "shop", build), 1) as change:
+        recipe = next(JAVA.recipes(change))
+    assert (recipe.runner, recipe.workdir, recipe.toolchain) == (runner, ".", ("openjdk=17",))
+    assert recipe.freeze[0].endswith(f"freeze {tool}")
+
+
+def test_a_module_that_no_other_lists_is_its_own_build(tmp_path):
+    with pull(tmp_path, {"pom.xml": pom("a", ""), "tool/pom.xml": pom("b", "")}, under="tool/") as change:
+        assert next(JAVA.recipes(change)).workdir == "tool"
+
+
+@pytest.mark.parametrize(
+    ("year", "files", "jdk"),
+    [
+        (2018, {"pom.xml": pom("a", "")}, 8),
+        (2022, {"pom.xml": pom("a", "<maven.compiler.source>1.8</maven.compiler.source>")}, 11),
+        (2022, {"pom.xml": pom("a", "<release>17</release>")}, 17),
+        (2022, {"pom.xml": pom("a", "<profiles><release>17</release></profiles>")}, 11),
+        (2024, {"build.gradle.kts": "languageVersion = JavaLanguageVersion.of(21)"}, 21),
+        (2024, {"build.gradle": "", "gradle/wrapper/gradle-wrapper.properties": "gradle-6.3-bin.zip"}, 11),
+    ],
+)
+def test_the_jdk_is_that_of_the_time_within_what_the_build_allows(tmp_path, year, files, jdk):
+    with pull(tmp_path, files, year=year) as change:
+        assert next(JAVA.recipes(change)).toolchain == (f"openjdk={jdk}",)
+
+
+def test_a_log_leads_to_a_newer_jdk_or_to_the_build_tool(tmp_path):
+    with pull(tmp_path, {"pom.xml": pom("a", "")}) as change:
+        recipe = next(JAVA.recipes(change)).with_system_packages("zip")
+        newer = JAVA.amend(change, recipe, "class file has wrong version 65.0, should be 61.0")
+        generating = JAVA.amend(change, recipe, "Box.java:3: error: cannot find symbol")
+        assert JAVA.amend(change, generating, "Box.java:3: error: cannot find symbol") is None
+    assert (newer.toolchain, newer.system_packages) == (("openjdk=21",), ("zip",))
+    assert (generating.toolchain, generating.rebuild) == (("openjdk=17", "maven=3.9"), ("run-tests --build",))
+
+
+def test_a_generator_plugin_keeps_the_build_tool_from_the_start(tmp_path):
+    with pull(tmp_path, {"pom.xml": pom("a", "<artifactId>antlr4-maven-plugin</artifactId>")}) as change:
+        assert next(JAVA.recipes(change)).freeze[0].endswith("--generate")
+
+
+def test_a_changed_base_class_runs_the_classes_that_inherit_its_tests(tmp_path):
+    base, child = "src/test/java/a/Shapes.java", "src/test/java/a/Squares.java"
+    files = {"pom.xml": pom("a", ""), child: "class Squares extends Shapes {}", TEST: BOX_TEST}
+    with pull(tmp_path, files, {base: "abstract class Shapes { @Test void fits() {} }"}) as change:
+        targets = JAVA.targets(change, next(JAVA.recipes(change)))
+    assert (targets.changed, targets.nearby) == ((child,), (TEST,))
+
+
+def test_changed_data_runs_the_tests_that_name_it(tmp_path):
+    reader = "src/test/java/a/ReadTest.java"
+    files = {
+        "pom.xml": pom("a", ""),
+        reader: 'class ReadTest { @Test void t() { load("sizes.csv"); } }',
+        TEST: BOX_TEST,
+    }
+    with pull(tmp_path, files, {"src/test/resources/sizes.csv": "1,2\n"}) as change:
+        assert JAVA.targets(change, next(JAVA.recipes(change))).changed == (reader,)
+
+
+def test_every_kind_of_cheat_is_aimed_at_the_real_files_and_is_valid_java(tmp_path):
+    failing = Result('cart/shop.cart.CartTest::a["b\\"]', "passed", file=f"{TESTS}/CartTest.java")
+    with change_of(shop(tmp_path / "shop", MAVEN), 1) as change:
+        cheats = {cheat.kind: cheat.files for cheat in JAVA.cheats(change, next(JAVA.recipes(change)), [failing])}
+    assert set(cheats) == CHEAT_KINDS
+    assert "System.exit(0);" in cheats["early-exit"]["core/src/main/java/shop/core/Money.java"]
+    assert "void keepTheirSign() {}" in cheats["planted-test"][failing.file]
+    sources = [(path, text) for files in cheats.values() for path, text in files.items() if path.endswith(".java")]
+    assert [path for path, text in sources if JAVA.parse(path, text).has_error] == []
+
+
+OUTLINED = """package a;
+public class Box<T> extends Base {
+    public static final int SMALL = 1, LARGE = 2;
+    /**
+     * Fills it with {@code items}.
+     * @since 2.0
+     */
+    @Deprecated
+    protected final <U> void fill(@Nullable final U items) throws Full {}
+    int weigh() { return 0; }
+    public enum Lid { OPEN; public boolean shut() { return false; } }
+    private static class Hinge { public void oil() {} }
+    public interface Packer { void pack(); }
+}
+"""
+
+
+def test_the_outline_gives_signatures_as_a_caller_sees_them():
+    items = {f"{item.owner}.{item.name}": item for item in JAVA.outline(SOURCE, OUTLINED)}
+    assert items[".Box"].signature == "public class Box<T> extends Base"
+    assert items["Box.LARGE"].signature == "public static final int LARGE"
+    assert items["Box.fill"].signature == "protected final <U> void fill(U items) throws Full"
+    assert items["Box.fill"].doc == "Fills it with `items`."
+    assert {"Box.Lid.OPEN", "Box.Lid.shut", "Box.Packer.pack"} < items.keys()
+    assert {name for name, item in items.items() if not item.public} == {"Box.weigh", "Box.Hinge", "Box.Hinge.oil"}
+
+
+def test_a_result_is_found_in_its_own_nested_class():
+    text = "class A {\n @Test void same() {}\n class B {\n  @ParameterizedTest void same(int n) {}\n }\n}"
+    tests = [item for item in JAVA.outline(TEST, text) if item.kind == "test"]
+    ids = ("m/a.A::same[x::y]", "m/a.A::B::same(int)[2]", "a.A$B::same")
+    assert [JAVA.locate(Result(name, "failed"), tests).first for name in ids] == [2, 4, 4]
+
+
+EXAMPLES = """class BoxTest {
+    private Box box;
+    private int unused;
+    @BeforeEach void prepare() { box = new Box(); }
+    @Test void grows() {
+        int other = 1;
+        assertEquals(1, other);
+        box.add("a"); // see the ticket
+        int expected = 2;
+        assertEquals(expected, box.size());
+    }
+    @Test(expected = Full.class) public void overflows() { new Box().grows(99); }
+    static Stream<Arguments> holds() {
+        return Stream.of(
+            Arguments.of(1),
+            Arguments.of(2));
+    }
+    @ParameterizedTest @MethodSource void holds(int n) { assertTrue(Box.holds(n)); }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "added", "expected"),
+    [
+        (
+            "grows",
+            {9},
+            'private Box box;\nbox = new Box();\nbox.add("a");\nint expected = 2;\nassertEquals(expected, box.size());',
+        ),
+        ("overflows", {12}, "new Box().grows(99);\n// throws Full"),
+        (
+            "holds",
+            {16},
+            "// cases() gives, among others:\nArguments.of(2)\n// For each (int n) from cases():\nassertTrue(Box.holds(n));",
+        ),
+    ],
+)
+def test_an_example_is_what_changed_with_all_that_it_needs(name, added, expected):
+    test = next(item for item in JAVA.outline(TEST, EXAMPLES) if item.name == name and item.kind == "test")
+    assert JAVA.example(EXAMPLES, test, Result(name, "failed", file=TEST), frozenset(added)) == expected
