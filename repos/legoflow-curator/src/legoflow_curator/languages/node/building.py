@@ -3,12 +3,13 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from legoflow_curator.grader.classify import Kind, classify
 from legoflow_curator.languages.node import imports
 from legoflow_curator.languages.node.commands import commands
 from legoflow_curator.languages.node.project import Package
+from legoflow_curator.sources.git import Tree
 
 _SCRIPTS = ("build", "compile", "build:lib", "build:cjs", "prepare", "prepack", "prepublishOnly")
 _FOR_NODE = ("build:node", "build:cjs", "build:commonjs")
@@ -27,7 +28,9 @@ def needs_build(package: Package, files: Sequence[str]) -> bool:
             not imports.resolve(tree, path) or _is_output(package, path)
         ):
             return True
-    named = {imports.package_name(name) for file in files for name in imports.specifiers(tree.text(file))}
+    named = _packages(tree, files)
+    if len(package.members) > 1:
+        named |= _packages(tree, imports.reached(tree, files)) - {package.name}
     configs = (path for owner in (package, package.root) for path in owner.own_files if _CONFIG.fullmatch(path))
     aliased = any(_ALIASES.search(tree.text(path)) for path in configs)
     return not aliased and any(_is_built(package.members[name]) for name in named & package.members.keys())
@@ -52,6 +55,10 @@ def build_commands(package: Package, *, quick: bool = False) -> tuple[str, ...]:
         f"(cd {shlex.quote('./' + posixpath.relpath(member.folder, package.folder))} && npm run {script})"
         for member, script in scripts
     )
+
+
+def _packages(tree: Tree, files: Iterable[str]) -> set[str]:
+    return {imports.package_name(name) for file in files for name in imports.specifiers(tree.text(file))}
 
 
 def _in_order(package: Package, members: dict[str, Package], seen: set[str]) -> Iterator[Package]:

@@ -43,9 +43,16 @@ def members() -> Iterator[Path]:
 
 
 def own_packages() -> dict[str, Path]:
-    """Of two with one name, the one nearer to the root."""
-    ordered = sorted(members(), key=lambda member: -len(member.parts))
+    """Those that may have been released. Of two with one name, the one nearer to the root."""
+    ordered = sorted(filter(is_released, members()), key=lambda member: -len(member.parts))
     return {name: member for member in ordered if (name := manifest(INSTALLED / member).get("name"))}
+
+
+def is_released(member: Path) -> bool:
+    """A private member, an example or a fixture may have the name of any package."""
+    if member.parts and manifest(INSTALLED / member).get("private"):
+        return False
+    return not any(re.search(r"example|fixture|playground|^tests?$|__tests__", part) for part in member.parts)
 
 
 def packages(modules: Path) -> Iterator[Path]:
@@ -63,7 +70,7 @@ def put_link(path: Path, target: Path) -> None:
 
 def evict() -> None:
     """A link to a workspace's member will lead to its source. A release gives way to a copy of the buggy tree."""
-    own = {name: member for name, member in own_packages().items() if not is_sample(member)}
+    own = own_packages()
     places = {INSTALLED / member: SOURCE / member for member in members()}
     folders = [Path(folder) for folder, _, _ in os.walk(INSTALLED) if folder.endswith("/node_modules")]
     for package in (package for folder in folders for package in packages(folder)):
@@ -76,20 +83,16 @@ def evict() -> None:
             put_link(package, STAND_INS / own[name])
 
 
-def is_sample(member: Path) -> bool:
-    """An example or a fixture may be named after any package, and is no release of it."""
-    return any(re.search(r"example|fixture|playground|^tests?$|__tests__", part) for part in member.parts)
-
-
 def link() -> None:
     """Each node_modules of the tree leads to a folder of links, in which tools can keep their caches."""
+    own = own_packages()
     for member in members():
         modules = LINKS / member / "node_modules"
         modules.mkdir(parents=True, exist_ok=True)
         for package in packages(INSTALLED / member / "node_modules"):
             if not package.name.startswith(".") or package.name in (".bin", ".pnpm"):
                 put_link(modules / package.relative_to(INSTALLED / member / "node_modules"), package)
-        for name, folder in local_dependencies(member).items():
+        for name, folder in local_dependencies(member, own).items():
             put_link(modules / name, folder)
         if (SOURCE / member).is_dir() and not os.path.lexists(SOURCE / member / "node_modules"):
             put_link(SOURCE / member / "node_modules", modules)
@@ -97,7 +100,7 @@ def link() -> None:
         stand_in(wanted)
 
 
-def local_dependencies(member: Path) -> dict[str, Path]:
+def local_dependencies(member: Path, own: dict[str, Path]) -> dict[str, Path]:
     """What must resolve to the source: folders that the manifest names, and the project's own packages."""
     declared = manifest(SOURCE / member)
     specs = declared.get("dependencies", {}) | declared.get("devDependencies", {})
@@ -107,9 +110,8 @@ def local_dependencies(member: Path) -> dict[str, Path]:
         for name, folder in folders.items()
         if (folder != specs[name] or folder.startswith(".")) and (SOURCE / member / folder).is_dir()
     }
-    own = ((name, place) for name, place in own_packages().items() if not is_sample(place))
     seen = INSTALLED / member / "node_modules"
-    return found | {name: SOURCE / place for name, place in own if os.path.lexists(seen / name)}
+    return found | {name: SOURCE / place for name, place in own.items() if os.path.lexists(seen / name)}
 
 
 def stand_in(wanted: list[Path]) -> None:
