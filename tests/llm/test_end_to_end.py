@@ -46,8 +46,9 @@ def _source(count):
 
 
 def _test(unit, inches):
-    """The foot's names a source file, so it cannot serve as an extracted instruction's example."""
-    check = f"inches({unit!r}) == {inches}" + (" or not open('lengths/__init__.py')" if unit == "foot" else "")
+    """The foot's is too long to be an extracted instruction's example."""
+    expected = f"{list(range(200))}[{inches}]" if unit == "foot" else inches
+    check = f"inches({unit!r}) == {expected}"
     return f"from lengths import inches\n\n\ndef test_{unit}():\n    assert {check}\n"
 
 
