@@ -45,8 +45,7 @@ class Solver:
         [outcome] = Trials(folder, labels, self.environment, self.model).run(task, [self.agent], offline=False)
         record = next(folder.glob("*/result.json"), None)
         # An agent that runs out of time has had its turn, and Harbor grades what it left.
-        late = outcome.error_type == "AgentTimeoutError" and record
-        reward = _recorded_reward(record) if late and record else outcome.reward
+        reward = _recorded_reward(record) if record and outcome.error_type == "AgentTimeoutError" else outcome.reward
         error = f"{outcome.error_type}: {outcome.error}" if outcome.error_type else ""
         return Trial(reward, error or "No reward was given." * (reward is None), record.parent if record else folder)
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from legoflow_curator.audit.findings import Finding, Flaw
 from legoflow_curator.audit.static.commands import Command, final_stage, script_commands
@@ -24,6 +25,7 @@ _BUILD = re.compile(
     r"|(?:python[\d.]* -m |uv )?pip[\d.]*(?= install (?!.*(?:-e|--editable) )(?:.* )?['\"]?\.(?:\[|['\" ]|$)))"
     r"(?![\w.-])"
 )
+_HEEDS = re.compile(r"(?:fi|done|then|else|}|:)$|.*\$\?")
 _SHRUG = re.compile(r"(?:true|:|echo|exit 0)(?:[ )]|$)")
 
 
@@ -37,6 +39,8 @@ def check_image(subject: Subject) -> Iterator[Finding]:
     solution = script_commands("solution/solve.sh", subject.text("solution/solve.sh"))
     for commands in (everything, solution, verifier_commands(subject)):
         yield from _ignored_errors(commands)
+    if not re.search(r"(?m)^SHELL .*\"-\w*e", subject.text("environment/Dockerfile")):
+        yield from _lost_statuses(everything)
 
 
 def _bug_patch_step(commands: list[Command]) -> int | None:
@@ -100,3 +104,13 @@ def _ignored_errors(commands: list[Command]) -> Iterator[Finding]:
         exits = any(re.match(r"(exit(?! 0)|false|return)\b", each.text) for each in (*fallback, *commands[end:][:2]))
         if fallback and _SHRUG.match(fallback[0].text) and not exits:
             yield Finding(Flaw.PATCH_ERRORS_IGNORED, command.where, f"{command.text} || {fallback[0].text}")
+
+
+def _lost_statuses(commands: list[Command]) -> Iterator[Finding]:
+    """Without `set -e`, a RUN step fails only by its last command."""
+    strict = False
+    for command, following in pairwise(commands):
+        strict |= bool(re.match(r"set .*-\w*e", command.text))
+        if _PATCH.match(command.text) and command.joint == ";" and not strict and not _HEEDS.match(following.text):
+            yield Finding(Flaw.PATCH_ERRORS_IGNORED, command.where, f"{command.text}; {following.text}")
+        strict &= command.joint != "\n"
