@@ -28,7 +28,7 @@ def make_brief(locator: Locator, failures: list[Result], demands: Demands) -> Br
         for test, group in (touched or groups).items()
         for result in _spread(group, _CASES_PER_TEST)
     ]
-    signatures = tuple(_signature(locator, novelty) for novelty in demands.novelties)
+    signatures = _merged([_signature(locator, novelty) for novelty in demands.novelties])
     return Brief(
         pr=change.pr,
         language=change.language,
@@ -67,6 +67,17 @@ def _signature(locator: Locator, novelty: Novelty) -> Signature:
         doc=item.doc if novelty.earlier is None or item.doc != novelty.earlier.doc else "",
         is_new=novelty.earlier is None,
     )
+
+
+def _merged(signatures: list[Signature]) -> tuple[Signature, ...]:
+    """One entry for each name. A stub's or a second assignment's text joins the first; so do overloads."""
+    merged: dict[tuple[str, str], Signature] = {}
+    for item in signatures:
+        first = merged.setdefault((item.module, item.name), item)
+        if item.text not in first.text:
+            update = {"text": f"{first.text}\n{item.text}", "doc": first.doc or item.doc}
+            merged[item.module, item.name] = first.model_copy(update=update)
+    return tuple(merged.values())
 
 
 def _release_notes(change: Change) -> str:

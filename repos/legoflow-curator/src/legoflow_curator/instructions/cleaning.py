@@ -42,13 +42,14 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 
 def clean_title(brief: Brief) -> str:
     """Empty where nothing that may be said is left."""
-    title = _rewrite(brief.pr.title)
+    # GitHub cuts a long title short. The commit that it came from is in the body.
+    title = "" if brief.pr.title.endswith("\u2026") else _rewrite(brief.pr.title)
     while (shorter := _PREFIX.sub("", title)) != title:
         title = shorter
     title = re.sub(
         r"(?i),? (and|with|\+|&) (add(ed)? |fix |update )?(a |an |the )?[\w-]* ?tests?( cases?)?\b.*", "", title
     )
-    title = " ".join(title.strip(" .:-\u2026").split())
+    title = " ".join(title.strip(" .:-").split())
     return "" if leaks(title, brief) or len(title.split()) < 2 else _capitalised(title)
 
 

@@ -48,7 +48,9 @@ def strings(text: str) -> list[tuple[int, str]]:
 
 
 def outline(path: str, text: str) -> list[Definition]:
-    return list(_definitions(parse(text).body, "", in_tests=classify(path) is Kind.TEST))
+    found = _definitions(parse(text).body, "", in_tests=classify(path) is Kind.TEST)
+    # A member of a private class has a name that a test could use only through that class, which is private already.
+    return [item for item in found if item.kind == "test" or not item.public or _is_public(item.owner)]
 
 
 def _definitions(body: list[ast.stmt], owner: str, *, in_tests: bool) -> Iterator[Definition]:
