@@ -17,6 +17,9 @@ def prepare(spec: Spec, runner: Runner) -> list[str]:
     changes = _changes(spec)
     admitted = {path: _admit(runner, path, file) for path, file in changes.items()}
     tree.mirror(paths.PRISTINE, paths.APP)
+    # A test that the pull request removes may stand where its fix puts a file.
+    for path in spec.removed:
+        tree.place(paths.SOURCE, path, None)
     for path, file in sorted(admitted.items(), key=lambda item: item[1] is not None):
         if file != tree.read(_PRISTINE / path):
             tree.place(paths.SOURCE, path, file)

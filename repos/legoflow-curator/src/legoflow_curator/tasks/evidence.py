@@ -32,8 +32,9 @@ def digest(task: TaskDir) -> str:
         for key in ("network_mode", "allowed_hosts"):
             (table or {}).pop(key, None)
     total = hashlib.sha256(json.dumps(config, sort_keys=True, default=str).encode())
+    outside = (task.toml.name, task.evidence.name)
     for name, entry in sorted(_files(str(task.root), "")):
-        if name in (task.toml.name, task.evidence.name):
+        if name in outside:
             continue
         total.update(os.fsencode(name) + b"\0")
         if entry.is_symlink():

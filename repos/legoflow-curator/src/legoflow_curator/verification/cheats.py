@@ -55,7 +55,8 @@ def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[st
     recipe = probe.environment.recipe
     # Where the tests do not compile, most cheats never get to run. Such a task cannot answer for one where they do.
     ran = probe.before[0].results
-    failing = [probe.after[0].results[test] for test in sorted(tests, key=lambda test: (test not in ran, test))]
+    failing = [probe.after[0].results[test] for test in sorted(tests)]
+    failing.sort(key=lambda result: (result.target not in probe.changed_targets, result.id not in ran))
     whole = memory / f"{_fingerprint(bench, recipe)}.json"
     partial = whole.with_suffix(".partial.json")
     aimed_at = [result for result in failing if result.target == failing[0].target]
