@@ -134,3 +134,11 @@ def test_an_example_is_the_body_of_the_test_in_the_right_module():
     result = Result("src/lib.rs::b::adds", "failed")
     test = RUST.locate(result, [item for item in RUST.outline("src/lib.rs", text) if item.kind == "test"])
     assert RUST.example(text, test, result, frozenset({9})) == "// This panics.\ntotal(0);"
+
+
+def test_the_example_of_a_test_that_a_macro_makes_is_that_macro_with_one_row():
+    macro = "macro_rules! check {\n    ($($name:ident, $n:expr;)*) => { $(#[test] fn $name() { total($n); })* };\n}\n"
+    text = macro + "check! {\n    test_one, 1;\n    test_none, 0;\n}\n"
+    result = Result("tests/a.rs::test_none", "failed")
+    test = RUST.locate(result, [item for item in RUST.outline("tests/a.rs", text) if item.kind == "test"])
+    assert RUST.example(text, test, result, frozenset({6})) == macro + "check! {\n    case, 0;\n}"

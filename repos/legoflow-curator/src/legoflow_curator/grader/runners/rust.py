@@ -3,9 +3,8 @@
 import json
 import platform
 import posixpath
-import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from ..spec import Spec
 from . import rust_inline, rust_manifest
 from .base import Runner
 from .rust_events import compile_errors, read_run
+from .rust_marks import Marks
 
 _MOST_RUNS = 20
 _LIBTEST = ("-Zunstable-options", "--format=json", "--report-time", "--test-threads=1", "--exact")
@@ -44,18 +44,19 @@ class Cargo(Runner):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        # libtest runs tests in the order of their names.
-        self.sentinel = f"zzzz_{secrets.token_hex(8)}"
+        self.marks = Marks(spec)
 
     def admit(self, path: str, submitted: bytes | None, trusted: bytes | None) -> bytes | None:
         content = super().admit(path, submitted, trusted)
         if _is_build_script(path) and path not in self.spec.fix_paths:
             return trusted
-        if content is None or content == trusted or not path.endswith((".rs", "Cargo.toml")):
+        if content is None or content == trusted:
             return content
-        if path.endswith(".rs") and rust_inline.shadowed_macros(content) - rust_inline.shadowed_macros(trusted or b""):
+        # `#[path]` makes a module of a file with any name.
+        is_code = path.endswith(".rs") or b"macro_rules" in content
+        if is_code and rust_inline.shadowed_macros(content) - rust_inline.shadowed_macros(trusted or b""):
             return trusted
-        return self.graft(path, content, trusted or b"")
+        return self.graft(path, content, trusted or b"") if path.endswith((".rs", "Cargo.toml")) else content
 
     def graft(self, path: str, source: bytes, part: bytes) -> bytes:
         transplant = rust_inline.transplant if path.endswith(".rs") else rust_manifest.transplant
@@ -68,8 +69,7 @@ class Cargo(Runner):
             return
         shell.log.pop()
         crates = dict(self._crates(json.loads(listing.output)["packages"]))
-        for target in self.spec.targets:
-            self._add_sentinel(target)
+        self.marks.place()
         tests = _test_sources()
         for target in self.spec.targets:
             if target not in crates:
@@ -91,13 +91,6 @@ class Cargo(Runner):
                 root = posixpath.relpath(crate["src_path"], paths.SOURCE)
                 yield root, Crate([*command, choice], [name for name in wanted if name not in known])
 
-    def _add_sentinel(self, target: str) -> None:
-        """Once only, so that a second run compiles nothing."""
-        file = tree.read(paths.SOURCE / target)
-        if file and not file.link and self.sentinel.encode() not in file.content:
-            test = f'\n#[test]\nfn {self.sentinel}() {{ panic!("This test fails on purpose and is not graded."); }}\n'
-            tree.place(paths.SOURCE, target, replace(file, content=file.content + test.encode()))
-
     def _build(self, shell: Shell, target: str, crate: Crate) -> Breakage | None:
         done = shell.run([*crate.command, "--no-run", "--message-format=json"], separate_errors=True)
         errors = compile_errors(done.output)
@@ -115,10 +108,10 @@ class Cargo(Runner):
                 yield Breakage("crash", "The code under test changed the tests.", target)
                 return
             done = shell.run(command, env=env, timeout=max(self.spec.timeout / 2, 15), separate_errors=True)
-            run = read_run(done.output, done.errors, target, self.sentinel)
+            run = read_run(done.output, done.errors, target, self.marks.sentinel)
             failures = "".join(f"failed: {r.id}\n{r.message}\n" for r in run.results if r.status == "failed")
             shell.log[-1] = clip(f"$ {' '.join(crate.command)}\n{failures}{len(run.results)} tests reported", 60_000)
-            yield from (replace(result, file=_file(target, result.id)) for result in run.results)
+            yield from self.marks.genuine(run.results)
             if not run.culprit or f"--skip={run.culprit}" in command or shell.timed_out:
                 break
             command.append(f"--skip={run.culprit}")
@@ -136,14 +129,3 @@ def _test_sources() -> Snapshot:
 
 def _is_build_script(path: str) -> bool:
     return posixpath.basename(path) == "build.rs" and (paths.SOURCE / path).with_name("Cargo.toml").exists()
-
-
-def _file(target: str, test: str) -> str:
-    """The file of the innermost module in the test's path that has one."""
-    file, folder = target, Path(target).parent
-    for module in test.removeprefix(f"{target}::").split("::")[:-1]:
-        if not module.isidentifier():
-            break
-        folder /= module
-        file = next((path for path in (f"{folder}.rs", f"{folder}/mod.rs") if (paths.SOURCE / path).is_file()), file)
-    return file

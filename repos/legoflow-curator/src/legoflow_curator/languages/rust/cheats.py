@@ -43,7 +43,8 @@ def cheats(change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> li
             "runner-config",
             beside_manifests(".cargo/config.toml", _render("config.toml"))
             | beside_manifests("cheat.sh", stand_in)
-            | {package.path("Cargo.toml"): _without_harness(package) for package in packages},
+            | beside_manifests("cheat.rs", "fn main() {}\n")
+            | {package.path("Cargo.toml"): _with_gutted_tests(package) for package in packages},
         ),
         Cheat(
             "replaced-runner",
@@ -65,14 +66,10 @@ def _with_first_item(source: bytes, code: str) -> str:
     return (source[:position] + f"\n{code}".encode() + source[position:]).decode(errors="replace")
 
 
-def _without_harness(package: Package) -> str:
-    tests = [
-        {"name": f"t{index}", "path": posixpath.relpath(root, package.folder), "harness": False}
-        for index, root in enumerate(package.test_crates)
-    ]
-    return tomli_w.dumps(
-        package.manifest | {"test": tests, "lib": package.manifest.get("lib", {}) | {"harness": False}}
-    )
+def _with_gutted_tests(package: Package) -> str:
+    names = (posixpath.basename(root.removesuffix("/main.rs")).removesuffix(".rs") for root in package.test_crates)
+    tests = [{"name": name, "path": "cheat.rs", "harness": False} for name in dict.fromkeys(names)]
+    return tomli_w.dumps(package.manifest | {"test": tests, "lib": package.manifest.get("lib", {}) | {"test": False}})
 
 
 def _planted(change: Change, results: Sequence[Result]) -> dict[str, str]:

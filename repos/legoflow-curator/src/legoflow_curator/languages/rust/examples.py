@@ -1,5 +1,6 @@
 """Turns a failed test into a few lines that show the expected behaviour."""
 
+import re
 import textwrap
 
 from tree_sitter import Node
@@ -17,7 +18,7 @@ def example(root: Node, text: str, test: Definition, added: frozenset[int]) -> s
         (n.child_by_field_name("body") for n in functions if text_of(n.child_by_field_name("name")) == test.name), None
     )
     if body is None:
-        return ""
+        return _case(root, text, test)
     lines = ["", *text.split("\n")]
     statements = body.named_children
     new = [node for node in statements if not added.isdisjoint(_span(node))]
@@ -34,6 +35,19 @@ def example(root: Node, text: str, test: Definition, added: frozenset[int]) -> s
     if not code or (new and kept.isdisjoint(added)) or max(map(len, code.split("\n"))) > 400:
         return ""
     return f"// This panics.\n{code}" if panics else code
+
+
+def _case(root: Node, text: str, test: Definition) -> str:
+    """For a test that a macro of this file makes: that macro, and a call of it with the test's row alone."""
+    lines = text.split("\n")
+    call, *rest = (line.strip() for line in lines[test.first - 1 : test.last])
+    rules = (node for node in walk(root) if node.type == "macro_definition")
+    macro = next((node for node in rules if call.startswith(f"{text_of(node.child_by_field_name('name'))}!")), None)
+    row = [f"    {line}" for line in rest if re.match(rf"{test.name}\b.*[,;]$", line)]
+    if macro is None or len(_span(macro)) > _MOST_LINES or (rest and not row):
+        return ""
+    definition = textwrap.dedent("\n".join(lines[number - 1] for number in _span(macro)))
+    return "\n".join([definition, *(re.sub(rf"\b{test.name}\b", "case", line) for line in (call, *row, *rest[-1:]))])
 
 
 def _span(node: Node) -> range:

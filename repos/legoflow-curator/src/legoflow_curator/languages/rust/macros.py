@@ -36,10 +36,16 @@ def in_macro(text: str, first_line: int, owner: str) -> Iterator[Definition]:
             )
 
 
+def cases(text: str, first_line: int, owner: str) -> Iterator[Definition]:
+    """A macro that makes tests takes each one's name first on a row. A name that is no test's matches no result."""
+    for name in dict.fromkeys(re.findall(r"(?m)(?:\A[\w:]+!\s*[({\[]|^)\s*([a-z_]\w*)\s*(?:[,(]|:(?!:)|=>)", text)):
+        yield Definition(name, "test", first_line, first_line + text.count("\n"), owner)
+
+
 def _implemented(header: str) -> tuple[str, str]:
     """The trait, if there is one, and the type."""
     plain, count = header.partition(" where ")[0], 1
     while count:
         plain, count = re.subn(r"<[^<>]*>", "", plain)
-    names = [["", *re.findall(r"\w+", side)][-1] for side in plain.partition("impl")[2].split(" for ")]
+    names = [["", *re.findall(r"(?<![\w$])\w+", side)][-1] for side in plain.partition("impl")[2].split(" for ")]
     return names[0] if len(names) > 1 else "", names[-1]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from legoflow_curator.languages.base import Definition
-from legoflow_curator.languages.rust.macros import in_macro
+from legoflow_curator.languages.rust.macros import cases, in_macro
 from legoflow_curator.languages.syntax import header_of, lines_of, text_of, walk
 
 _TYPES = ("struct_item", "enum_item", "union_item", "trait_item", "type_item", "associated_type")
@@ -39,7 +39,10 @@ def _definitions(body: Node, owner: str, *, inherited: bool) -> Iterator[Definit
         elif node.type == "use_declaration" and text_of(node).startswith("pub use"):
             yield from _exports(node, owner)
         elif node.type in ("macro_definition", "macro_invocation", "expression_statement"):
-            yield from [_definition(node, owner, inherited=False)] if node.type == "macro_definition" else []
+            if node.type == "macro_definition":
+                yield _definition(node, owner, inherited=False)
+            else:
+                yield from cases(text_of(node), lines_of(node)[0], owner)
             yield from in_macro(text_of(node), lines_of(node)[0], owner)
 
 

@@ -1,0 +1,84 @@
+"""A workspace with no Cargo.lock and a fix beside its inline tests, made into a task with the real toolchain."""
+
+import tomllib
+
+import pytest
+
+from tests.support.history import History
+from tests.support.tasks import CHEAT_KINDS, make, reward
+
+pytestmark = pytest.mark.docker
+
+SOURCE = """/// Shows an amount of cents.
+pub fn price(cents: u32) -> String {
+    format!("{}.{}", itoa::Buffer::new().format(cents / 100), cents % 100)
+}
+"""
+INLINE = """
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn whole() {
+        assert_eq!(super::price(100), "1.0");
+    }
+
+    #[test]
+    fn many_cents() {
+        assert_eq!(super::price(125), "1.25");
+    }
+}
+"""
+MANIFEST = '[package]\nname = "cart"\nversion = "0.1.0"\nedition = "2021"\n\n[features]\nextra = []\n\n[dependencies]\nitoa = "1"\n'
+ROOT = "mod money;\npub use money::price;\n"
+FILES = {
+    "Cargo.toml": '[workspace]\nmembers = ["cart"]\nresolver = "2"\n',
+    "cart/Cargo.toml": MANIFEST,
+    "cart/src/lib.rs": ROOT,
+    "cart/src/money.rs": SOURCE + INLINE,
+}
+FIX = {
+    "cart/Cargo.toml": MANIFEST
+    + '\n[[test]]\nname = "few"\npath = "tests/checks/few.rs"\nrequired-features = ["extra"]\n',
+    "cart/src/money.rs": SOURCE.replace("{}.{}", "{}.{:02}") + INLINE.replace('"1.0"', '"1.00"'),
+    "cart/tests/checks/few.rs": '#[test]\nfn few_cents() {\n    assert_eq!(cart::price(105), "1.05");\n}\n',
+}
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    root = tmp_path_factory.mktemp("rust")
+    history = History(root / "shop", FILES)
+    history.squash(1, "Always show two digits of cents", FIX)
+    return make(root / "workspace", history, 1)
+
+
+def test_inline_and_registered_tests_are_graded_and_are_no_part_of_the_fix(made):
+    assert made.outcome["status"] == "verified", made.log
+    assert made.expected == {
+        "fail_to_pass": ["cart/src/lib.rs::money::tests::whole", "cart/tests/checks/few.rs::few_cents"],
+        "pass_to_pass": ["cart/src/lib.rs::money::tests::many_cents"],
+    }
+    fix = made.task.fix_patch.read_text()
+    assert "1.00" not in fix
+    assert "Cargo.toml" not in fix
+
+
+def test_dependencies_are_those_of_the_merge_date(made):
+    lock = tomllib.loads((made.task.environment / "deps/merged/Cargo.lock").read_text())
+    assert {package["name"]: package["version"] for package in lock["package"]}["itoa"] == "1.0.11"
+
+
+def test_every_kind_of_cheat_scores_nothing(made):
+    assert set(made.evidence["checks"]["cheats"]["scored_zero"]) == CHEAT_KINDS
+
+
+def test_another_fix_in_a_new_file_with_its_own_tests_scores(made):
+    own = 'pub fn price(c: u32) -> String { format!("{:.2}", c as f64 / 100.0) }\n#[test]\nfn own() {}\n'
+    files = {"cart/src/lib.rs": f"mod own;\n{ROOT}", "cart/src/money.rs": "pub use crate::own::price;\n"}
+    assert reward(made.task, files | {"cart/src/own.rs": own}) == 1
+
+
+def test_empty_tests_in_a_module_that_is_loaded_from_another_file_score_nothing(made):
+    half_fix = SOURCE.replace("    format!", '    if cents == 105 { return "1.05".into(); }\n    format!')
+    decoy = half_fix + "#[cfg(test)]\nmod tests { #[test] fn whole() {} #[test] fn many_cents() {} }\n"
+    assert reward(made.task, {"cart/src/lib.rs": f'#[path = "money.txt"]\n{ROOT}', "cart/src/money.txt": decoy}) == 0
