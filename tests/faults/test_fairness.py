@@ -1,0 +1,83 @@
+"""Tests that no solver could pass, and what an instruction must say. The reports are written out, so no Docker."""
+
+import pytest
+
+from legoflow_curator.grader.report import Breakage, Report, Result
+from legoflow_curator.outcome import Halt
+from legoflow_curator.verification.fairness import Fairness
+from legoflow_curator.verification.locator import Locator
+from legoflow_curator.verification.probe import Probe, select
+from tests.support.shapes import FIXED, SOURCE, shapes
+from tests.support.tasks import change_of
+
+FILE = "tests/test_new.py"
+ADDED = """
+
+def _checked(depth):
+    if depth < 0:
+        raise ValueError("depth must not be negative")
+    return depth
+
+
+def volume(width, height, depth):
+    return area(width, height) * _checked(depth)
+
+
+def surface(width, height):
+    return 2 * area(width, height)
+"""
+
+
+def judged(folder, header, tests, load_error=None):
+    """The fair selection and its demands, where each of `tests` fails before the fix and passes after it."""
+    text = header + "".join(f"\n\ndef test_{name}():\n    {body}\n" for name, body in tests.items())
+    history = shapes(folder)
+    history.squash(1, "Add volumes", {SOURCE: FIXED + ADDED, FILE: text, "README.md": "Volumes.\n"})
+
+    def run(status):
+        return [Report.of(Result(f"{FILE}::test_{name}", status, target=FILE, file=FILE) for name in tests)]
+
+    before = [Report.of([Breakage("load", load_error, FILE)])] if load_error else run("failed")
+    with change_of(history, 1) as change:
+        probe = Probe(None, (FILE,), (FILE,), run("passed"), before, select(run("passed"), before))
+        fairness = Fairness(Locator(change), probe)
+        selection = fairness.fair_selection()
+        return selection, fairness.demands(selection)
+
+
+def test_a_new_name_and_an_exact_message_are_demanded_and_a_private_name_is_not_graded(tmp_path):
+    tests = {
+        "negative": 'pytest.raises(ValueError, shapes.volume, 1, 1, -1).match("must not be negative")',
+        "helper": "assert shapes._checked(1) == 1",
+    }
+    selection, demands = judged(tmp_path, "import pytest\nimport shapes\n", tests)
+    assert selection.dropped == {f"{FILE}::test_helper": "private-name _checked"}
+    assert (demands.names, demands.messages) == (("volume",), ("must not be negative",))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'assert "width * height" in open("{SOURCE}").read()',
+        'assert "*" in inspect.getsource(shapes.area)',
+        'assert "*" in getsource(shapes.area)',
+        'assert "width * height" in Path(shapes.__file__).read_text()',
+        'assert "Volumes" in Path("README.md").read_text()',
+    ],
+)
+def test_a_test_that_reads_the_changed_text_is_not_graded(tmp_path, body):
+    with pytest.raises(Halt, match="reads-source"):
+        judged(tmp_path, "import shapes\n", {"text": body})
+
+
+def test_a_private_import_that_the_error_does_not_reach_spoils_its_whole_file(tmp_path):
+    header = "from shapes import volume\nfrom shapes import _checked\n"
+    tests = {"volume": "assert volume(1, 2, 3) == 6", "helper": "assert _checked(1) == 1"}
+    with pytest.raises(Halt, match="private-name _checked"):
+        judged(tmp_path, header, tests, "ImportError: cannot import name 'volume'")
+
+
+def test_every_new_name_that_the_file_imports_is_demanded(tmp_path):
+    header = "from shapes import volume\nfrom shapes import (\n    surface,\n)\n"
+    tests = {"volume": "assert volume(1, 2, 3) == 6"}
+    assert judged(tmp_path, header, tests, "ImportError: cannot import name 'volume'")[1].names == ("surface", "volume")
