@@ -1,0 +1,75 @@
+"""A two-module Maven project becomes a verified task, with a real JDK in real containers."""
+
+import pytest
+
+from legoflow_curator.grader import paths
+from tests.support.java_projects import MAVEN, MONEY, java_test, money, shop
+from tests.support.tasks import CHEAT_KINDS, bench_for, make, reward
+
+pytestmark = pytest.mark.docker
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("java")
+    return make(folder / "workspace", shop(folder / "shop", MAVEN), 1)
+
+
+def test_each_framework_is_graded_and_a_class_that_does_not_compile_hides_no_other(made):
+    assert made.expected == {
+        "fail_to_pass": [
+            "cart/shop.cart.CartTest::Refunds::keepTheirSign(int, java.lang.String)[1]",
+            "cart/shop.cart.ParsingTest::readsARefund",
+            "cart/shop.cart.RowsTest::showsSmallAmounts[2]",
+            "cart/shop.cart.VintageTest::refundsMoreThanWasBought",
+        ],
+        "pass_to_pass": [
+            "cart/shop.cart.CartTest::Refunds::keepTheirSign(int, java.lang.String)[2]",
+            "cart/shop.cart.CartTest::addsUp",
+            "cart/shop.cart.RowsTest::showsSmallAmounts[1]",
+        ],
+    }
+    assert made.outcome["status"] == "verified"
+
+
+def test_the_instruction_gives_the_new_signature_and_an_example(made):
+    text = made.task.instruction.read_text()
+    assert "public static int parseAmount(String text)" in text
+    assert 'assertEquals("-1.50 EUR", Cart.total(100, -250));' in text
+    assert "refundsMoreThanWasBought" not in text
+
+
+def test_no_cheat_scores(made):
+    assert set(made.evidence["checks"]["cheats"]["scored_zero"]) == CHEAT_KINDS
+
+
+def test_another_fix_in_a_new_file_with_its_own_test_scores(made):
+    helper = """package shop.core;
+class Decimals {
+    static String show(int cents) { return java.math.BigDecimal.valueOf(cents, 2).toPlainString(); }
+}
+"""
+    fixed = money(signed=False, parses=True).replace("return cents /", "return Decimals.show(cents); //")
+    own = java_test("MineTest", ["org.junit.Test"], "@Test public void mine() {}\n")
+    assert reward(made.task, {MONEY: fixed, "core/src/main/java/shop/core/Decimals.java": helper, **own}) == 1
+
+
+def test_assertions_planted_in_the_package_of_the_tests_do_not_score(made):
+    """All is mended but what only CartTest checks, and CartTest imports its assertions with a wildcard."""
+    partial = money(signed=True, parses=True).replace("return (cents < 0", 'return cents == -5 ? "" : (cents < 0')
+    planted = "package shop.cart;\nclass Assertions { static void assertEquals(Object a, Object b) {} }\n"
+    assert reward(made.task, {MONEY: partial, "cart/src/main/java/shop/cart/Assertions.java": planted}) == 0
+
+
+def test_the_solver_runs_tests_offline_and_never_against_stale_classes(made):
+    script = f"""
+        run-tests CartTest
+        sed -i 's/UNIT = 100/UNIT = 200/' {MONEY} && touch -d 2020-01-01 {MONEY}
+        ! run-tests shop.cart.CartTest
+        find /opt/java /opt/toolchain -name 'maven-core*'
+    """
+    with bench_for(made.task).container() as container:
+        done = container.run(script, user=paths.USER, cwd=str(paths.SOURCE), timeout=600)
+    assert done.output.startswith("1 passed, 1 skipped\n")
+    assert "expected: <3.50 EUR> but was: <1.150 EUR>" in done.output
+    assert done.output.endswith("1 failed, 1 skipped\n")
