@@ -1,14 +1,17 @@
 """C and C++ pull requests become verified tasks, with the real build systems in real containers."""
 
+import os
+
 import pytest
 
 from tests.support.native_projects import BUGGY, BUILD_FILES, another_fix, c_history, cpp_history
 from tests.support.tasks import CHEAT_KINDS, make, reward
 
 pytestmark = pytest.mark.docker
+SYSTEMS = list(BUILD_FILES) if os.environ.get("CURATOR_TEST_ALL_BUILD_SYSTEMS") else ["cmake"]
 
 
-@pytest.fixture(scope="module", params=list(BUILD_FILES))
+@pytest.fixture(scope="module", params=SYSTEMS)
 def made(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     return request.param, make(folder / "workspace", c_history(folder / "tally", request.param), 1)
