@@ -41,21 +41,25 @@ class GoTest(Runner):
         return super().admit(path, submitted, trusted)
 
     def run(self, shell: Shell) -> Iterator[Result | Breakage]:
-        for target in self.spec.targets:
-            sources = _test_sources(target)
+        for target, sources in {target: _test_sources(target) for target in self.spec.targets}.items():
             files = {name: path for path, text in sources.items() for name in _TEST.findall(text)}
             sentinels = self._sentinels(target, sources)
             for path, text in sentinels.items():
                 tree.place(paths.SOURCE, path, tree.File(text.encode()), force=True)
-            for item in self._package(shell, target, set(files)):
+            for item in self._package(shell, target, sources | sentinels):
                 yield _placed(item, files) if isinstance(item, Result) else item
             for path in sentinels:
                 tree.place(paths.SOURCE, path, None)
 
-    def _package(self, shell: Shell, target: str, names: set[str]) -> Iterator[Result | Breakage]:
+    def _package(self, shell: Shell, target: str, sources: dict[str, str]) -> Iterator[Result | Breakage]:
         """A panic ends the process, so the others run again without the test that caused it."""
+        names = {name for text in sources.values() for name in _TEST.findall(text)}
         crashed: set[str] = set()
         for _ in range(_MOST_RUNS):
+            # An earlier run may have rewritten what this one is about to compile.
+            if _test_sources(target) != sources:
+                yield Breakage("crash", "The code under test changed the tests.", target)
+                return
             run = self._once(shell, target, names - crashed if crashed else None)
             yield from run.results
             if not run.breakage:
@@ -72,7 +76,7 @@ class GoTest(Runner):
         if tags := self.options.get("tags"):
             command.append(f"-tags={','.join(tags)}")
         if only is not None:
-            command.append(f"-run=^({'|'.join(sorted(only))})$|{self.nonce}")
+            command.append(f"-run=^({'|'.join(sorted(only))})$")
         done = shell.run([*command, "."], cwd=paths.SOURCE / target, env={"GOPROXY": "off"})
         run = read_run(done.output, target, self.nonce)
         shell.log[-1] = f"$ go test {target}\n{run.transcript}[exit {done.code}]"

@@ -65,7 +65,7 @@ def _events(output: str) -> Iterator[Event]:
 
 
 def _is_routine(event: Event) -> bool:
-    return event.get("Output", "").lstrip().startswith(("=== ", "--- PASS: "))
+    return str(event.get("Output", "")).lstrip().startswith(("=== ", "--- PASS: "))
 
 
 def _results(events: list[Event], target: str) -> list[Result]:

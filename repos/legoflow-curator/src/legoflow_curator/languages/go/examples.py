@@ -1,5 +1,6 @@
 """Turns a failed test into a few lines that show the expected behaviour."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -49,8 +50,21 @@ def _old_rows(body: Node, added: frozenset[int]) -> Iterator[Node]:
 
 
 def _old_statements(body: Node, added: frozenset[int]) -> Iterator[Node]:
-    """Statements with no added line, but for short declarations, which the others may need."""
-    for child in body.named_children:
-        for node in child.named_children if child.type == "statement_list" else [child]:
-            if added.isdisjoint(_span(node)) and not (node.type in _DECLARATIONS and len(_span(node)) <= 3):
-                yield node
+    """Statements with no added line, but for the first loop over each table that grew, and what those need."""
+    blocks = (child.named_children if child.type == "statement_list" else [child] for child in body.named_children)
+    statements = [node for block in blocks for node in block]
+    kept = [node for node in statements if not added.isdisjoint(_span(node))]
+    for table in [_declared(node) for node in kept]:
+        kept += [node for node in statements if node.type == "for_statement" and table & _names(node)][:1]
+    for node in reversed(statements):
+        if len(_span(node)) <= 3 and any(_declared(node) & _names(user) for user in kept):
+            kept.append(node)
+    yield from (node for node in statements if node not in kept)
+
+
+def _declared(node: Node) -> set[str]:
+    return set(re.findall(r"\w+", text_of(node).partition("=")[0])) if node.type in _DECLARATIONS else set()
+
+
+def _names(node: Node) -> set[str]:
+    return {text_of(part) for part in walk(node) if part.type in ("identifier", "type_identifier")}

@@ -1,0 +1,79 @@
+"""The files in data/go are what `go test -json .` printed, by the release in each name, for a package of small tests
+between the two sentinels (nonce `x0`): as it is; with a test that panics; with an `init` that prints passes and exits;
+and with a call to a function that does not exist."""
+
+from pathlib import Path
+
+import pytest
+
+from legoflow_curator.grader.report import Report
+from legoflow_curator.grader.runners.go import GoTest
+from legoflow_curator.grader.runners.go_events import read_run
+from legoflow_curator.grader.spec import Spec
+
+DATA = Path(__file__).parents[1] / "data/go"
+
+
+@pytest.fixture(params=["1.22", "1.26"])
+def output(request):
+    return lambda case: (DATA / f"{case}-{request.param}.jsonl").read_text()
+
+
+def statuses(run):
+    return {test.partition("::")[2]: result.status for test, result in Report.of(run.results).results.items()}
+
+
+def test_tests_and_subtests_are_read_and_a_failure_beats_a_printed_pass(output):
+    run = read_run(output("whole"), ".", "x0")
+    assert run.breakage is None
+    assert statuses(run) == {
+        "TestTotal": "failed",
+        "TestTotal/one_item": "passed",
+        "TestTotal/two_items": "failed",
+        "TestTotal/abroad": "skipped",
+        "TestLater": "passed",
+        "TestLiar": "failed",
+        "TestEmpty": "passed",
+    }
+    assert "got 3, want 4" in Report.of(run.results).results["example.com/shop::TestTotal/two_items"].message
+
+
+def test_a_panic_is_laid_to_its_test_and_no_pass_of_that_run_counts(output):
+    run = read_run(output("panic"), ".", "x0")
+    assert (run.breakage.kind, run.culprits, set(statuses(run).values())) == ("crash", {"TestEmpty"}, {"failed"})
+    message = Report.of(run.results).results["example.com/shop::TestEmpty"].message
+    assert "assignment to entry in nil map" in message
+    assert "goroutine" not in message
+
+
+def test_passes_printed_by_init_count_for_nothing(output):
+    run = read_run(output("forge"), ".", "x0")
+    assert '"pass"' in output("forge")
+    assert (run.results, run.breakage.kind) == ([], "load")
+
+
+def test_a_report_in_which_every_failure_became_a_pass_counts_for_nothing(output):
+    assert read_run(output("whole").replace('"fail"', '"pass"'), ".", "x0").results == []
+
+
+def test_compile_errors_are_the_targets_breakage(output):
+    breakage = read_run(output("errors"), "cart", "x0").breakage
+    assert (breakage.kind, breakage.target) == ("compile", "cart")
+    assert "undefined: Discount" in breakage.message
+
+
+@pytest.mark.parametrize(
+    ("path", "admitted"),
+    [
+        ("cart/new.go", True),
+        ("latest/new.go", True),
+        ("testutil/other.go", True),
+        ("cart/main_test.go", False),
+        ("go.mod", False),
+        ("vendor/example.com/x/x.go", False),
+        ("internal/testify/assert/assertions.go", False),
+    ],
+)
+def test_what_judges_the_code_is_not_the_solvers_unless_the_fix_is_there(path, admitted):
+    runner = GoTest(Spec("go-test", fix_paths=["go.mod", "testutil/clock.go"]))
+    assert runner.admit(path, b"solver", b"trusted") == (b"solver" if admitted else b"trusted")
