@@ -107,7 +107,7 @@ class Pipeline:
             Builder(
                 self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state / "toolchains"
             ),
-            Prober(self.engine, change, attempt.clock, repeats, settings.validation.nearby_tests_sec),
+            Prober(self.engine, locator, attempt.clock, repeats, settings.validation.nearby_tests_sec),
             locator,
             attempt.folder,
             memory=state / "recipes" / change.pr.repository.lower(),

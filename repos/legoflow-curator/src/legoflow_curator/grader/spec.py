@@ -16,6 +16,10 @@ class Spec:
     rebuild: list[str] = field(default_factory=list)
     timeout: float = 600
     """Seconds for the rebuild and one run of the tests."""
+    test_timeout: float = 0
+    """Seconds for one test, where the runner can tell. With 0, a sixth of `timeout`."""
+    skip: list[str] = field(default_factory=list)
+    """Ids of slow tests that are not graded. A runner that can leave them out does."""
     max_disk_mb: int = 8192
     fix_paths: list[str] = field(default_factory=list)
     """What the real fix changes. A solver may change these too, manifests included."""

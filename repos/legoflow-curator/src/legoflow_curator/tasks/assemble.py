@@ -56,7 +56,7 @@ def assemble(
     environment = probe.environment
     task = TaskDir(environment.folder.parent)
     allowance = Allowance.measured(probe.after, environment.build_seconds, install_seconds)
-    write_tests(task, change, make_spec(change, environment.recipe, probe.targets, allowance.test_seconds))
+    write_tests(task, change, make_spec(change, environment.recipe, probe.targets, allowance.test_seconds, probe.slow))
     write_solution(task, change)
     write_config(task, change, allowance, network)
     write_description(task, description)

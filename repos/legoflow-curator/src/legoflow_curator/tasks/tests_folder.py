@@ -15,7 +15,7 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.triage.change import Change
 
 
-def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: float) -> Spec:
+def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: float, skip: Sequence[str] = ()) -> Spec:
     runner = runner_class(recipe.runner)
     # The solver's version of a protected file is never used, so where the fix changes one the task must bring it.
     trusted = {*change.tests.paths, *(path for path in change.fix.paths if runner.protects(path))} - change.parts.keys()
@@ -28,6 +28,7 @@ def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: f
         env=dict(recipe.env),
         rebuild=list(recipe.rebuild),
         timeout=round(timeout),
+        skip=sorted(skip),
         fix_paths=list(change.fix.paths),
         test_files=[path for path, mode in modes.items() if mode != SYMLINK],
         executables=[path for path, mode in modes.items() if mode == EXECUTABLE],

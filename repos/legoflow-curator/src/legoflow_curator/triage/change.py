@@ -9,7 +9,7 @@ from functools import cached_property
 
 from legoflow_curator.grader.classify import Kind, classify
 from legoflow_curator.outcome import Halt
-from legoflow_curator.sources.git import Entry, Repo, Tree, decode
+from legoflow_curator.sources.git import SYMLINK, Entry, Repo, Tree, decode
 from legoflow_curator.sources.model import PullRequest
 
 _HUNK = re.compile(rb"^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -37,7 +37,11 @@ class Diff:
         return tuple(sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path)))
 
     def patch(self, *paths: str, context: int = 3) -> bytes:
-        options = ("--binary", "--no-ext-diff", "--no-textconv", f"--unified={context}")
+        options = ["--binary", "--no-ext-diff", "--no-textconv", f"--unified={context}"]
+        # A rename names no mode, so `git apply` would not see that a link makes way for a folder.
+        entries = (tree.entries[path] for tree in (self.old, self.new) for path in self.paths if path in tree)
+        if any(entry.mode == SYMLINK for entry in entries):
+            options.append("--no-renames")
         return self.new.repo.git("diff", *options, self.old.name, self.new.name, "--", *paths)
 
     def text(self, path: str, context: int = 3) -> str:

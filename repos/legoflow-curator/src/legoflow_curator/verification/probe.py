@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from legoflow_curator.environments.builder import Environment
 from legoflow_curator.grader.report import Report, Result
-from legoflow_curator.languages import load_language
 from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.runs.clock import Clock
@@ -15,9 +14,12 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.tests_folder import make_spec, write_tests
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench, apply_patch
+from legoflow_curator.verification.locator import Locator
 
 MORE_REPEATS = 3
 RUN_SECONDS = 900
+TEST_SECONDS = 45
+_NEVER_SLOW = 10
 FIRST_TRY_SECONDS = 400
 
 
@@ -41,6 +43,8 @@ class Probe:
     after: list[Report]
     before: list[Report]
     selection: Selection
+    slow: tuple[str, ...] = ()
+    """Tests that the pull request did not touch, and that take more than the whole time budget by themselves."""
 
     def failures(self, tests: frozenset[str]) -> list[Result]:
         """What each of these tests showed before the fix. One that never ran carries what kept it from running."""
@@ -78,28 +82,39 @@ def _status_before(run: Report, result: Result) -> str:
 
 
 @dataclass(frozen=True)
+class _Scope:
+    targets: tuple[str, ...]
+    slow: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Prober:
     engine: Engine
-    change: Change
+    locator: Locator
     clock: Clock
     repeats: int
     nearby_seconds: float
 
+    @property
+    def change(self) -> Change:
+        return self.locator.change
+
     def probe(self, environment: Environment, task: TaskDir) -> Probe:
         """Raises `Halt` where no test passes even with the fix, which is the recipe's failure."""
-        chosen = load_language(self.change.language).targets(self.change, environment.recipe)
+        chosen = self.locator.language.targets(self.change, environment.recipe)
         if not chosen.changed:
             raise Halt(Reason.NO_FAIL_TO_PASS, "None of the changed test files holds tests that the runner can run.")
         bench = Bench(self.engine, environment.image, task)
         nearby = chosen.nearby if self.nearby_seconds else ()
-        targets, after = self._with_fix(bench, environment.recipe, chosen.changed, nearby)
-        self._prepare(task, environment.recipe, targets, 60 + 4 * max(run.seconds for run in after))
+        scope, after = self._with_fix(bench, environment.recipe, chosen.changed, nearby)
+        self._prepare(task, environment.recipe, scope, 60 + 4 * max(run.seconds for run in after))
         before = self._fresh_runs(bench, None, self.repeats)
         if "unstable" in select(after, before).dropped.values():
             # In a suite that is known to waver, some test may look like fail-to-pass by luck.
             after += self._fresh_runs(bench, self.change.fix.patch(), MORE_REPEATS)
             before += self._fresh_runs(bench, None, MORE_REPEATS)
-        return Probe(environment, chosen.changed, targets, after, before, select(after, before))
+        selection = select(after, before).without(dict.fromkeys(scope.slow, "slow"))
+        return Probe(environment, chosen.changed, scope.targets, after, before, selection, scope.slow)
 
     def _fresh_runs(self, bench: Bench, patch: bytes | None, repeats: int) -> list[Report]:
         with bench.container() as container:
@@ -109,24 +124,32 @@ class Prober:
 
     def _with_fix(
         self, bench: Bench, recipe: Recipe, changed: tuple[str, ...], nearby: tuple[str, ...]
-    ) -> tuple[tuple[str, ...], list[Report]]:
-        """The first run shows which nearby tests can be afforded. It counts as a repeat if that is all of them."""
+    ) -> tuple[_Scope, list[Report]]:
+        """The first run shows which tests can be afforded. It counts as a repeat if that is all of them."""
+        everything = _Scope((*changed, *nearby))
         with bench.container() as container:
             apply_patch(container, self.change.fix.patch())
-            self._prepare(bench.task, recipe, (*changed, *nearby), FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
+            self._prepare(bench.task, recipe, everything, FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
             runs = self._run(bench, container, "--probe", 1)
             if not nearby or all(breakage.target for breakage in runs[0].broken):
                 if not any(result.status == "passed" for result in runs[0].results.values()):
                     raise _nothing_passed(runs[0])
-                kept = self._affordable(nearby, runs[0])
-                runs = runs if kept == nearby else []
-                self._prepare(bench.task, recipe, (*changed, *kept), RUN_SECONDS)
-                return (*changed, *kept), runs + self._run(bench, container, "--again", self.repeats - len(runs))
+                targets = (*changed, *self._affordable(nearby, runs[0]))
+                scope = _Scope(targets, self._slow(runs[0], targets))
+                runs = runs if scope == everything else []
+                self._prepare(bench.task, recipe, scope, RUN_SECONDS)
+                return scope, runs + self._run(bench, container, "--again", self.repeats - len(runs))
         # The whole run broke, and a nearby test may be to blame.
         return self._with_fix(bench, recipe, changed, ())
 
-    def _prepare(self, task: TaskDir, recipe: Recipe, targets: tuple[str, ...], limit: float) -> None:
-        write_tests(task, self.change, make_spec(self.change, recipe, targets, self.clock.left(limit)))
+    def _slow(self, run: Report, targets: tuple[str, ...]) -> tuple[str, ...]:
+        limit = max(self.nearby_seconds, _NEVER_SLOW)
+        slow = (result for result in run.results.values() if result.seconds > limit and result.target in targets)
+        return tuple(r.id for r in slow if (located := self.locator.locate(r)) and not self.locator.is_touched(located))
+
+    def _prepare(self, task: TaskDir, recipe: Recipe, scope: _Scope, limit: float) -> None:
+        spec = make_spec(self.change, recipe, scope.targets, self.clock.left(limit), scope.slow)
+        write_tests(task, self.change, replace(spec, test_timeout=min(max(limit / 6, 15), TEST_SECONDS)))
 
     def _run(self, bench: Bench, container: Container, mode: str, repeats: int) -> list[Report]:
         runs = bench.run_grader(container, mode, str(repeats), repeats=repeats) if repeats else []

@@ -54,8 +54,9 @@ class Pytest(Runner):
         arguments += [str(paths.SOURCE / target) for target in self.spec.targets]
         # The report has no name, so the code under test cannot stumble on it, or leave one behind in advance.
         with tempfile.TemporaryFile() as stream:
-            per_test = max(self.spec.timeout / 6, 15)
+            per_test = self.spec.test_timeout or max(self.spec.timeout / 6, 15)
             driver = ["python", str(shell.driver("pytest_driver.py")), str(stream.fileno()), str(per_test)]
+            driver.append(json.dumps(self.spec.skip))
             done = shell.run([*driver, *arguments], pass_fds=[stream.fileno()], env={"PYTHONHASHSEED": "0"})
             stream.seek(0)
             lines = stream.read(MAX_OUTPUT + 1)

@@ -1,6 +1,6 @@
 """Runs pytest and writes one JSON line for each test to an inherited file. Runs on Python 3.7 and later.
 
-Usage: pytest_driver.py DESCRIPTOR SECONDS_PER_TEST [pytest arguments]
+Usage: pytest_driver.py DESCRIPTOR SECONDS_PER_TEST IDS_TO_SKIP_AS_JSON [pytest arguments]
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ import pytest
 
 
 class Reporter:
-    def __init__(self, descriptor: int, seconds_per_test: float) -> None:
+    def __init__(self, descriptor: int, seconds_per_test: float, skip: list[str]) -> None:
+        self.skip = set(skip)
         self.descriptor = descriptor
         self.seconds_per_test = seconds_per_test
         self.pid = os.getpid()
@@ -29,6 +30,9 @@ class Reporter:
 
     def pytest_configure(self, config: Any) -> None:
         config.option.maxfail = 0
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if item.nodeid not in self.skip]
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -89,13 +93,13 @@ def _describe(value: object) -> str:
 
 
 def main() -> int:
-    reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]))
+    reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]), json.loads(sys.argv[3]))
     os.set_inheritable(reporter.descriptor, False)
     arguments = ["--continue-on-collection-errors", "--color=no", "--tb=short", "-q", "-p", "no:randomly"]
     for plugin, option in (("pytest_cov", "--no-cov"), ("xdist", "-n0")):
         if importlib.util.find_spec(plugin):
             arguments.append(option)
-    arguments += sys.argv[3:]
+    arguments += sys.argv[4:]
     # Only now, with pytest loaded, does the project's folder come first, as under `python -m pytest`.
     sys.path[0] = os.getcwd()
     sys.argv[:] = ["pytest"]
@@ -103,4 +107,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    status = main()
+    sys.stdout.flush()
+    # A test that was cut off may have left threads that never end.
+    os._exit(status)
