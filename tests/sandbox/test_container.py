@@ -42,12 +42,12 @@ def test_endless_output_is_cut_and_the_command_ends(container):
 
 def test_files_travel_whole_and_links_never_lead_out_on_the_host(container, tmp_path):
     content = bytes(range(256)) * 9000
-    container.write({"/work/deep/a b.bin": content})
-    container.run("ln -s /etc/passwd /work/out; ln -s deep /work/in")
-    container.download("/work", tmp_path)
-    assert (tmp_path / "in/a b.bin").read_bytes() == container.read("/work/deep/a b.bin") == content
+    container.write({"/data/deep/a b.bin": content})
+    container.run("ln -s /etc/passwd /data/out; ln -s deep /data/in")
+    container.download("/data", tmp_path)
+    assert (tmp_path / "in/a b.bin").read_bytes() == container.read("/data/deep/a b.bin") == content
     assert not (tmp_path / "out").is_symlink()
-    assert container.read("/work/out") is container.read("/nowhere") is None
+    assert container.read("/data/out") is container.read("/nowhere") is None
 
 
 def test_a_container_that_is_lost_is_dockers_failure_not_the_commands(own_image):

@@ -1,6 +1,7 @@
 """Read-only access to a git repository, as bytes. Nothing is ever checked out on the host."""
 
 import os
+import posixpath
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -122,6 +123,23 @@ class Tree:
                 )
             self._contents[path] = output[start : start + int(size)]
             position = start + int(size) + 1
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A tree as seen from one of its folders."""
+
+    tree: Tree
+    folder: str
+
+    def path(self, name: str) -> str:
+        return posixpath.normpath(f"{self.folder}/{name}")
+
+    def has(self, name: str) -> bool:
+        return self.path(name) in self.tree
+
+    def text(self, name: str) -> str:
+        return self.tree.text(self.path(name))
 
 
 def decode(data: bytes) -> str:

@@ -12,23 +12,11 @@ from typing import Any
 import yaml
 
 from legoflow_curator.grader.classify import Kind, classify
-from legoflow_curator.sources.git import Tree
+from legoflow_curator.sources.git import Folder, Tree
 
 
 @dataclass(frozen=True)
-class Package:
-    tree: Tree
-    folder: str
-
-    def path(self, name: str) -> str:
-        return posixpath.normpath(f"{self.folder}/{name}")
-
-    def has(self, name: str) -> bool:
-        return self.path(name) in self.tree
-
-    def text(self, name: str) -> str:
-        return self.tree.text(self.path(name))
-
+class Package(Folder):
     @cached_property
     def manifest(self) -> dict[str, Any]:
         try:

@@ -14,7 +14,7 @@ import tomli_w
 from packaging.utils import canonicalize_name
 
 from legoflow_curator.languages.python import syntax
-from legoflow_curator.sources.git import Tree
+from legoflow_curator.sources.git import Folder, Tree
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -40,19 +40,7 @@ def dig(table: Any, *keys: str, default: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Project:
-    tree: Tree
-    folder: str
-
-    def path(self, name: str) -> str:
-        return posixpath.normpath(f"{self.folder}/{name}")
-
-    def has(self, name: str) -> bool:
-        return self.path(name) in self.tree
-
-    def text(self, name: str) -> str:
-        return self.tree.text(self.path(name))
-
+class Project(Folder):
     @cached_property
     def files(self) -> list[str]:
         """Paths from the project's folder."""
