@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.languages import load_language
@@ -37,7 +37,9 @@ def detect_language(whole: Diff) -> str:
     sources, tests = (_languages(whole.paths, kind) for kind in (Kind.SOURCE, Kind.TEST))
     native = {"c", "cpp"}
     # Python tests of a C extension make a Python task.
-    wrappers = {"python"} if sources.keys() <= native and "setup.py" in whole.new else set()
+    folders = {parent for path in whole.paths for parent in PurePosixPath(path).parents}
+    packaged = any(str(folder / name) in whole.new for folder in folders for name in ("setup.py", "pyproject.toml"))
+    wrappers = {"python"} if sources.keys() <= native and packaged else set()
     candidates = [name for name, _ in tests.most_common() if name in sources or name in wrappers]
     language = candidates[0] if candidates else sources.most_common(1)[0][0]
     if relative := _RELATIVES.get(language):

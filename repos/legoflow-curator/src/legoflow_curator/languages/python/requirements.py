@@ -33,7 +33,9 @@ _CHORES = re.compile(
 def build_requirements(project: Project) -> list[str]:
     requires = dig(project.pyproject, "build-system", "requires", default=[]) or ["setuptools"]
     backend = dig(project.pyproject, "build-system", "build-backend", default="setuptools")
-    helpers = ["wheel"] if backend.startswith("setuptools") else ["editables"] if "hatchling" in backend else []
+    helpers = (
+        ["wheel"] if backend.startswith("setuptools") else ["editables"] if backend.startswith(("hatch", "pdm")) else []
+    )
     legacy = [*dig(project.setup_py, "setup_requires", default=[]), *_lines(_option(project, "setup_requires"))]
     tools = ["meson", "ninja"] if backend == "mesonpy" else ["cmake", "ninja"] if "scikit" in backend else []
     return list(_valid([*requires, *helpers, *legacy, *tools]))
