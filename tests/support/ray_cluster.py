@@ -12,8 +12,9 @@ if __name__ == "__main__":
     cluster = Cluster()
     shared = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 * 2**20}
     try:
-        for name, own in (("a", {"include_dashboard": False, "temp_dir": f"{sys.argv[1]}/ray"}), ("b", {})):
-            os.mkdir(folder := f"{sys.argv[1]}/{name}")
+        for name, own in (("a", {"include_dashboard": False}), ("b", {})):
+            folder = f"{sys.argv[1]}/{name}"
+            os.makedirs(f"{folder}/ray")
             os.environ["TMPDIR"] = folder
             node = cluster.add_node(**shared, **own)
         print("address", cluster.address, flush=True)

@@ -33,9 +33,7 @@ _CHORES = re.compile(
 def build_requirements(project: Project) -> list[str]:
     requires = dig(project.pyproject, "build-system", "requires", default=[]) or ["setuptools"]
     backend = dig(project.pyproject, "build-system", "build-backend", default="setuptools")
-    helpers = (
-        ["wheel"] if backend.startswith("setuptools") else ["editables"] if backend.startswith(("hatch", "pdm")) else []
-    )
+    helpers = ["wheel"] * backend.startswith("setuptools") + ["editables"] * backend.startswith(("hatch", "pdm"))
     legacy = [*dig(project.setup_py, "setup_requires", default=[]), *_lines(_option(project, "setup_requires"))]
     tools = ["meson", "ninja"] if backend == "mesonpy" else ["cmake", "ninja"] if "scikit" in backend else []
     return list(_valid([*requires, *helpers, *legacy, *tools]))
