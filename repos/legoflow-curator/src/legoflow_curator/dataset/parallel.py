@@ -16,7 +16,8 @@ def spread[T, R](function: Callable[[T], R], values: Sequence[T], weight: int = 
     # Only a fork starts quickly enough to pay, and it is safe only on Linux, with no other thread.
     if len(values) * weight < _WORTHWHILE or sys.platform != "linux" or threading.active_count() > 1:
         return [function(value) for value in values]
-    workers = min(_MAX_WORKERS, len(os.sched_getaffinity(0)))
+    # Two for each core, since tasks that are not in the file cache keep a worker waiting.
+    workers = min(_MAX_WORKERS, 2 * len(os.sched_getaffinity(0)))
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _end_with_parent) as pool:
         return list(pool.map(function, values, chunksize=max(1, 250 // weight)))
 

@@ -1,9 +1,10 @@
 """The paths of a task, and how to find tasks in a folder."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from legoflow_curator.outcome import UsageError
 
@@ -85,7 +86,8 @@ class TaskDir:
 
     def read_toml(self) -> dict[str, Any]:
         try:
-            config = tomllib.loads(self.toml.read_text(encoding="utf-8-sig"))
+            # tomli is the standard library's parser, compiled. That counts when a pool has thousands of tasks.
+            config = tomli.loads(self.toml.read_text(encoding="utf-8-sig"))
         except OSError as error:
             raise BrokenTask(f"{self.id}: cannot read task.toml: {error.strerror}") from error
         except ValueError as error:
