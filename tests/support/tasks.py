@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from legoflow_curator.languages import load_language
 from legoflow_curator.languages.base import Cheat
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sandbox.images import build_image
@@ -14,7 +13,7 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.triage.limits import Limits
 from legoflow_curator.triage.stage import triage
 from legoflow_curator.verification.bench import Bench, apply_patch
-from legoflow_curator.verification.cheats import apply_cheat, cheat_reward, reward_in
+from legoflow_curator.verification.cheats import apply_cheat, reward_in
 from legoflow_curator.workspace import Workspace
 from tests.support.cli import curator_json
 
@@ -80,14 +79,3 @@ def reward(task, files=None, script="", patch=None):
             apply_patch(container, patch)
         apply_cheat(container, Cheat("early-exit", files or {}, script))
         return reward_in(bench, container)
-
-
-def cheat_rewards(task, history, number):
-    """[(kind, reward)] for the language's cheats. `create` has tried them already: see `Made.evidence`."""
-    bench = bench_for(task)
-    wanted = json.loads(task.expected.read_text())["fail_to_pass"]
-    results = bench.probe(task.fix_patch.read_bytes())[0].results
-    with change_of(history, number) as change:
-        language = load_language(change.language)
-        cheats = language.cheats(change, next(language.recipes(change)), [results[test] for test in wanted])
-    return [(cheat.kind, cheat_reward(bench, cheat)) for cheat in cheats]
