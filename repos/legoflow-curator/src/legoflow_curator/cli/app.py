@@ -1,5 +1,6 @@
 """The `legoflow-curator` command: the table of its subcommands, and the one outer error handler."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -59,6 +60,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    # At Python's default of 700, the collector takes a fifth of the time that imports and long lists need.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title in any script must print under any locale.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -67,9 +67,11 @@ class Ledger:
                 "INSERT OR IGNORE INTO prs (task_id, repository, number, status, language) VALUES (?, ?, ?, ?, ?)", rows
             )
 
-    def statuses(self) -> dict[str, Status]:
-        by_value = {status.value: status for status in Status}
-        return {task: by_value[status] for task, status in self.query("SELECT task_id, status FROM prs")}
+    def task_ids(self, *statuses: Status) -> list[str]:
+        """Those with one of these statuses."""
+        # One long text comes out of SQLite many times faster than a row for each.
+        sql = "SELECT json_group_array(task_id) FROM prs WHERE status = ?"
+        return [task for status in statuses for task in json.loads(self.query(sql, (status,))[0][0])]
 
     def conditions(self, status: Status, reasons: Sequence[str]) -> list[sqlite3.Row]:
         """The id, repository, reason and recorded conditions of those that ended for one of these reasons."""

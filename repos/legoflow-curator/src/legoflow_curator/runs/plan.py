@@ -14,6 +14,8 @@ from legoflow_curator.sources.model import PullRef
 
 _BY_LIMITS = (Reason.TOO_LARGE, Reason.TOO_SMALL, Reason.NO_ISSUE)
 _OPEN = (Status.PENDING, Status.RUNNING, Status.ERROR)
+_SHELVED = (Status.VERIFIED, Status.NEEDS_INSTRUCTION)
+_ENDED = tuple(status for status in Status if status not in (*_OPEN, *_SHELVED))
 
 
 @dataclass(frozen=True)
@@ -37,18 +39,15 @@ def uses_model(shelf: Shelf) -> bool:
 
 
 def make_plan(refs: Sequence[PullRef], shelf: Shelf) -> Plan:
+    ledger = shelf.ledger
     wanted = {ref.task_id: ref for ref in refs}
-    statuses = shelf.ledger.statuses()
-    shelf.ledger.enqueue((ref for task, ref in wanted.items() if task not in statuses), shelf.options.language)
+    ended, shelved, still_open = (set(ledger.task_ids(*statuses)) for statuses in (_ENDED, _SHELVED, _OPEN))
     present = {name for folder in shelf.folders() if folder.is_dir() for name in os.listdir(folder)}
-    again = _overturnable(shelf)
-    todo = []
-    for task, ref in wanted.items():
-        status = statuses.get(task, Status.PENDING)
-        lost = status in (Status.VERIFIED, Status.NEEDS_INSTRUCTION) and task not in present
-        if shelf.options.force or lost or status in _OPEN or task in again:
-            todo.append(ref)
-    return Plan(interleave(todo, shelf.options.cap), len(wanted) - len(todo))
+    done = (ended | (shelved & present)) - _overturnable(shelf)
+    todo = {task: ref for task, ref in wanted.items() if shelf.options.force or task not in done}
+    new = (ref for task, ref in todo.items() if not (task in still_open or task in ended or task in shelved))
+    ledger.enqueue(new, shelf.options.language)
+    return Plan(interleave(todo.values(), shelf.options.cap), len(wanted) - len(todo))
 
 
 def _overturnable(shelf: Shelf) -> set[str]:
@@ -58,7 +57,7 @@ def _overturnable(shelf: Shelf) -> set[str]:
     again = {task for task, repository, reason, recorded in rows if recorded != current(repository, reason)}
     again |= {row[0] for row in ledger.conditions(Status.SKIPPED, [Reason.BENCHMARK_OVERLAP])}
     if uses_model(shelf):
-        again |= {outcome.task_id for outcome in ledger.outcomes(Status.NEEDS_INSTRUCTION)}
+        again.update(ledger.task_ids(Status.NEEDS_INSTRUCTION))
     if shelf.options.rewrite_instructions:
         verified = ledger.outcomes(Status.VERIFIED)
         again |= {outcome.task_id for outcome in verified if outcome.evidence.get("instruction_source") == "extracted"}

@@ -16,7 +16,6 @@ from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.plan import make_plan, uses_model
 from legoflow_curator.runs.records import Outcome
 from legoflow_curator.runs.shelf import Shelf
-from legoflow_curator.runs.slots import concurrency
 from legoflow_curator.sources.model import PullRef
 from legoflow_curator.sources.resolver import Sources
 from legoflow_curator.workspace import Workspace
@@ -76,6 +75,7 @@ def _work(shelf: Shelf, todo: list[PullRef], sources: Sources, observer: Observe
     from legoflow_curator.runs.leftovers import clear_leftovers, end_containers
     from legoflow_curator.runs.local import make_pipeline
     from legoflow_curator.runs.scheduler import Scheduler
+    from legoflow_curator.runs.slots import concurrency
     from legoflow_curator.runs.worker import Executor, Worker
     from legoflow_curator.sandbox.engine import RUN_LABEL, WORKSPACE_LABEL
 

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from legoflow_curator.files import read_user_text
 from legoflow_curator.outcome import UsageError
-from legoflow_curator.sources.locate import GITHUB, is_owner_name, locate_url, redact
+from legoflow_curator.sources.locate import GITHUB, OWNER_NAME, is_owner_name, locate_url, redact
 from legoflow_curator.sources.model import PullRef
 
 _NUMBER = r"0*(?P<number>[1-9][0-9]{0,9})"
 _SHORT = re.compile(rf"(?P<name>[^\s:#!]+)(?:\s*:\s*pr-|[#!]){_NUMBER}", re.IGNORECASE)
+_USUAL = re.compile(rf"({OWNER_NAME.pattern}):pr-([1-9][0-9]{{0,9}})", re.ASCII)
+"""A line as `collect` writes it, which needs no cleaning."""
 _LINK = re.compile(
     rf"(?P<url>https?://\S+?)(?:/-)?/(?:pull|pulls|merge_requests|pull-requests)/{_NUMBER}(?:[/?#.]\S*)?", re.IGNORECASE
 )
@@ -22,11 +24,12 @@ def read_ids(path: Path) -> list[PullRef]:
     """The file's pull requests in order, each once."""
     refs: dict[str, PullRef] = {}
     for number, raw in enumerate(read_user_text(path).split("\n"), start=1):
-        line = _COMMENT.sub("", raw.translate(_INVISIBLE).strip()).strip()
-        if not line:
+        ref: PullRef | None
+        if usual := _USUAL.fullmatch(raw):
+            ref = PullRef(usual[1], int(usual[2]))
+        elif not (line := _COMMENT.sub("", raw.translate(_INVISIBLE).strip()).strip()):
             continue
-        ref = parse_id(line)
-        if ref is None:
+        elif (ref := parse_id(line)) is None:
             raise UsageError(
                 f"{path}, line {number}: {redact(line)[:200]!r} is not a pull request. "
                 "Write one a line, as owner/repo:pr-123, owner/repo#123 or its URL."

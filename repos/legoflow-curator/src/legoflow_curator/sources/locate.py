@@ -11,7 +11,7 @@ from legoflow_curator.sources.git import Repo
 
 GITHUB = "https://github.com"
 
-_OWNER_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/(?!\.+$)[\w.-]+", re.ASCII)
+OWNER_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/\.*[\w-][\w.-]*", re.ASCII)
 _SCP_STYLE = re.compile(r"(?:[\w.-]+@)?(?P<host>\w[\w.-]+):(?P<path>(?!//)[^\s@]+)")
 _SCHEMES = ("https", "http", "ssh", "git+ssh", "git", "file")
 
@@ -75,7 +75,7 @@ def locate_url(given: str) -> Location:
 
 
 def is_owner_name(text: str) -> bool:
-    return _OWNER_NAME.fullmatch(text) is not None
+    return OWNER_NAME.fullmatch(text) is not None
 
 
 def is_repository(path: Path) -> bool:

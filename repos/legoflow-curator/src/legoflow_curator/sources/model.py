@@ -1,7 +1,7 @@
 """A merged pull request, wherever it came from."""
 
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,8 +11,7 @@ def task_id(repository: str, number: int) -> str:
     return f"{repository.replace('/', '__')}-{number}".lower()
 
 
-@dataclass(frozen=True, slots=True)
-class PullRef:
+class PullRef(NamedTuple):
     """A pull request that somebody asked for."""
 
     repository: str

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from legoflow_curator.outcome import Halt, Reason, UsageError
 from legoflow_curator.sources.clone import Clone
@@ -10,12 +11,14 @@ from legoflow_curator.sources.collected import Collected, CollectedFolders
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.github.errors import GitHubError, NotVisible
 from legoflow_curator.sources.github.host import Host
-from legoflow_curator.sources.github.source import GitHubSource
 from legoflow_curator.sources.licenses import detect_license
 from legoflow_curator.sources.locate import Location, is_owner_name, is_repository, locate
 from legoflow_curator.sources.model import PullRef, PullRequest
 from legoflow_curator.sources.remote import Remote
 from legoflow_curator.workspace import Workspace
+
+if TYPE_CHECKING:
+    from legoflow_curator.sources.github.source import GitHubSource
 
 
 class Sources:
@@ -31,7 +34,7 @@ class Sources:
         self._workspace = workspace
         self._given_clones = clones.expanduser().resolve() if clones else None
         self._host = Host.of(workspace)
-        self._github = GitHubSource(self._host) if self._host.tokens and not clones else None
+        self._github = _github_source(self._host) if self._host.tokens and not clones else None
         self._collected = CollectedFolders(workspace.collected, ids_file)
         self._lock = threading.Lock()
         self._clones: dict[Path, Clone] = {}
@@ -120,6 +123,13 @@ class Sources:
             path = remote.folder(self._workspace.clones, repository)
         with self._lock:
             return self._clones.setdefault(path, Clone(repository, path, remote))
+
+
+def _github_source(host: Host) -> "GitHubSource":
+    # Imported here, since the HTTP client takes a tenth of a second to load.
+    from legoflow_curator.sources.github.source import GitHubSource
+
+    return GitHubSource(host)
 
 
 def _find_clone(clones: Path, repository: str) -> Path:
