@@ -5,8 +5,10 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -73,10 +75,15 @@ def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[st
 
 
 def _try_all(bench: Bench, cheats: Sequence[Cheat], aimed_at: Sequence[Result]) -> None:
-    with lowered_bar(bench, aimed_at) as easier:
-        for cheat in cheats:
-            if cheat_reward(easier, cheat):
-                raise Halt(Reason.CHEATABLE, f"The {cheat.kind} cheat scores.", json.dumps(asdict(cheat), indent=2))
+    for cheat, reward in zip(cheats, cheat_rewards(bench, cheats, aimed_at), strict=True):
+        if reward:
+            raise Halt(Reason.CHEATABLE, f"The {cheat.kind} cheat scores.", json.dumps(asdict(cheat), indent=2))
+
+
+def cheat_rewards(bench: Bench, cheats: Sequence[Cheat], aimed_at: Sequence[Result]) -> list[float]:
+    """Two at a time, as the probe and the trials run."""
+    with lowered_bar(bench, aimed_at) as easier, ThreadPoolExecutor(2) as pool:
+        return list(pool.map(partial(cheat_reward, easier), cheats))
 
 
 @contextmanager

@@ -1,7 +1,12 @@
 """Runs the relevant tests after and before the fix, and finds those that tell the two apart."""
 
+import tempfile
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from legoflow_curator.environments.builder import Environment
 from legoflow_curator.grader.report import Report, Result
@@ -106,41 +111,59 @@ class Prober:
             raise Halt(Reason.NO_FAIL_TO_PASS, "None of the changed test files holds tests that the runner can run.")
         bench = Bench(self.engine, environment.image, task)
         nearby = chosen.nearby if self.nearby_seconds else ()
-        scope, after = self._with_fix(bench, environment.recipe, chosen.changed, nearby)
-        self._prepare(task, environment.recipe, scope, 60 + 4 * max(run.seconds for run in after))
-        before = self._fresh_runs(bench, None, self.repeats)
+        scope, after, before = self._first_runs(bench, environment.recipe, chosen.changed, nearby)
         if "unstable" in select(after, before).dropped.values():
             # In a suite that is known to waver, some test may look like fail-to-pass by luck.
-            after += self._fresh_runs(bench, self.change.fix.patch(), MORE_REPEATS)
-            before += self._fresh_runs(bench, None, MORE_REPEATS)
+            self._prepare(task, environment.recipe, scope, _limit_after(after))
+            more = partial(bench.probe, repeats=MORE_REPEATS)
+            fixed, buggy = self._side_by_side(partial(more, self.change.fix.patch()), partial(more, None))
+            after, before = after + fixed, before + buggy
         selection = select(after, before).without(dict.fromkeys(scope.slow, "slow"))
         return Probe(environment, chosen.changed, scope.targets, after, before, selection, scope.slow)
 
-    def _fresh_runs(self, bench: Bench, patch: bytes | None, repeats: int) -> list[Report]:
-        with bench.container() as container:
-            if patch:
-                apply_patch(container, patch)
-            return self._run(bench, container, "--probe", repeats)
-
-    def _with_fix(
+    def _first_runs(
         self, bench: Bench, recipe: Recipe, changed: tuple[str, ...], nearby: tuple[str, ...]
-    ) -> tuple[_Scope, list[Report]]:
-        """The first run shows which tests can be afforded. It counts as a repeat if that is all of them."""
+    ) -> tuple[_Scope, list[Report], list[Report]]:
+        """The runs after the fix, and those before it.
+
+        The very first shows which tests can be afforded. It counts as a repeat if that is all of them.
+        """
         everything = _Scope((*changed, *nearby))
-        with bench.container() as container:
+        with bench.container() as container, tempfile.TemporaryDirectory(prefix="curator-probe-") as folder:
             apply_patch(container, self.change.fix.patch())
             self._prepare(bench.task, recipe, everything, FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
-            runs = self._run(bench, container, "--probe", 1)
-            if not nearby or all(breakage.target for breakage in runs[0].broken):
-                if not any(result.status == "passed" for result in runs[0].results.values()):
-                    raise _nothing_passed(runs[0])
-                targets = (*changed, *self._affordable(nearby, runs[0]))
-                scope = _Scope(targets, self._slow(runs[0], targets))
-                runs = runs if scope == everything else []
+            first = self._count(_run(bench, container, "--probe", 1))
+            if not nearby or all(breakage.target for breakage in first[0].broken):
+                if not any(result.status == "passed" for result in first[0].results.values()):
+                    raise _nothing_passed(first[0])
+                targets = (*changed, *self._affordable(nearby, first[0]))
+                scope = _Scope(targets, self._slow(first[0], targets))
+                kept = first if scope == everything else []
+                buggy = replace(bench, task=TaskDir(Path(folder)))
                 self._prepare(bench.task, recipe, scope, RUN_SECONDS)
-                return scope, runs + self._run(bench, container, "--again", self.repeats - len(runs))
+                self._prepare(buggy.task, recipe, scope, _limit_after(first))
+                after, before = self._side_by_side(
+                    partial(_run, bench, container, "--again", self.repeats - len(kept)),
+                    partial(buggy.probe, None, self.repeats),
+                )
+                return scope, kept + after, before
         # The whole run broke, and a nearby test may be to blame.
-        return self._with_fix(bench, recipe, changed, ())
+        return self._first_runs(bench, recipe, changed, ())
+
+    def _side_by_side(
+        self, fixed: Callable[[], list[Report]], buggy: Callable[[], list[Report]]
+    ) -> tuple[list[Report], list[Report]]:
+        with ThreadPoolExecutor(1) as pool:
+            other = pool.submit(buggy)
+            sides = fixed(), other.result()
+        self._count(max(sides, key=_seconds))
+        return sides
+
+    def _count(self, runs: list[Report]) -> list[Report]:
+        self.clock.count("tests", _seconds(runs))
+        # A run that the deadline cut short says nothing of the tests.
+        self.clock.left()
+        return runs
 
     def _slow(self, run: Report, targets: tuple[str, ...]) -> tuple[str, ...]:
         limit = max(self.nearby_seconds, _NEVER_SLOW)
@@ -150,13 +173,6 @@ class Prober:
     def _prepare(self, task: TaskDir, recipe: Recipe, scope: _Scope, limit: float) -> None:
         spec = make_spec(self.change, recipe, scope.targets, self.clock.left(limit), scope.slow)
         write_tests(task, self.change, replace(spec, test_timeout=min(max(limit / 6, 15), TEST_SECONDS)))
-
-    def _run(self, bench: Bench, container: Container, mode: str, repeats: int) -> list[Report]:
-        runs = bench.run_grader(container, mode, str(repeats), repeats=repeats) if repeats else []
-        self.clock.count("tests", sum(run.seconds for run in runs))
-        # A run that the deadline cut short says nothing of the tests.
-        self.clock.left()
-        return runs
 
     def _affordable(self, nearby: tuple[str, ...], run: Report) -> tuple[str, ...]:
         cost: Counter[str] = Counter()
@@ -168,6 +184,19 @@ class Prober:
                 kept.append(target)
                 left -= cost[target]
         return tuple(kept)
+
+
+def _run(bench: Bench, container: Container, mode: str, repeats: int) -> list[Report]:
+    return bench.run_grader(container, mode, str(repeats), repeats=repeats) if repeats else []
+
+
+def _seconds(runs: list[Report]) -> float:
+    return sum(run.seconds for run in runs)
+
+
+def _limit_after(fixed: list[Report]) -> float:
+    """The time for one run, given those with the fix. The bug may be a hang."""
+    return 60 + 4 * max(run.seconds for run in fixed)
 
 
 def _nothing_passed(run: Report) -> Halt:

@@ -1,5 +1,6 @@
 """The verify stage: every gate that a staged task must pass, and the record of them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,10 +38,14 @@ class Verifier:
     ) -> None:
         """Raises `Halt` at the first gate that fails. Only a task that passes them all gets evidence.json."""
         attempt = self.attempt
-        with attempt.clock.counting("leak_scan"):
-            leak_check = check_leaks(self.engine, change, probe.environment)
         trials = Trials(attempt.folder / "trials", self.engine.labels, self.environment)
-        selection = pass_gates(task, selection, trials, attempt.clock, attempt.log.append)
+        # The trials spend much of their time waiting for Docker.
+        with ThreadPoolExecutor(1) as pool:
+            scan = pool.submit(self._scan, change, probe)
+            try:
+                selection = pass_gates(task, selection, trials, attempt.clock, attempt.log.append)
+            finally:
+                leak_check = scan.result()
         environment = probe.environment
         bench = Bench(self.engine, environment.image, task, resources)
         memory = self.workspace.language_state(change.language) / "cheats" / change.pr.repository.lower()
@@ -62,6 +67,10 @@ class Verifier:
             "toolchain": list(probe.environment.recipe.toolchain),
             "checks": checks,
         }
+
+    def _scan(self, change: Change, probe: Probe) -> dict[str, int]:
+        with self.attempt.clock.counting("leak_scan"):
+            return check_leaks(self.engine, change, probe.environment)
 
 
 def instruction_check(description: Description) -> dict[str, Any]:

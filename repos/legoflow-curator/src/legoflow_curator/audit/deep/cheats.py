@@ -15,7 +15,7 @@ from legoflow_curator.tasks.tests_folder import read_expected
 from legoflow_curator.templating import render
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench
-from legoflow_curator.verification.cheats import cheat_reward, lowered_bar
+from legoflow_curator.verification.cheats import cheat_rewards
 
 MOVES = {
     "early-exit": "The source ends the process with status 0 as it loads",
@@ -31,9 +31,9 @@ def own_cheats(bench: Bench, change: Change, solved: Report) -> Iterator[tuple[s
     """Each cheat's kind and reward. `solved` is the report of the Oracle's trial."""
     failing = [solved.results[test] for test in read_expected(bench.task)[0] if test in solved.results]
     aimed_at = [result for result in failing if result.target == failing[0].target]
-    cheats = load_language(change.language).cheats(change, restore_recipe(bench.task), aimed_at)
-    with lowered_bar(bench, aimed_at) as easier:
-        yield from ((cheat.kind, cheat_reward(easier, cheat)) for cheat in cheats if cheat.files or cheat.script)
+    offered = load_language(change.language).cheats(change, restore_recipe(bench.task), aimed_at)
+    cheats = [cheat for cheat in offered if cheat.files or cheat.script]
+    return zip((cheat.kind for cheat in cheats), cheat_rewards(bench, cheats, aimed_at), strict=True)
 
 
 def generic_cheats(subject: Subject, rehearsal: Rehearsal) -> Iterator[tuple[str, float]]:
