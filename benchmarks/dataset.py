@@ -21,18 +21,23 @@ from typing import Any
 import tomli_w
 from playwright.sync_api import sync_playwright
 
-from legoflow_curator.files import packaged
 from legoflow_curator.languages.names import LANGUAGES
 from legoflow_curator.tasks.difficulty import score_record
 from legoflow_curator.tasks.evidence import write_evidence
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.tasks.metadata import AREAS
+from legoflow_curator.tasks.tests_folder import copy_grader
 from legoflow_curator.workspace import Workspace
 
 # A few words are everywhere and most are rare, as in code.
 WORDS = [f"word{rank}" for rank in range(1, 5000) for _ in range(max(1, 600 // rank))]
 SHAPES = ("{} = {}({})", "if {} and {} > {}:", "return {}.{}[{}]", "self.{} = {} or {}", "raise ValueError({}, {}, {})")
+OTHER_FILES = (
+    *(f"environment/{name}" for name in ("Dockerfile", "bug.patch", "build.sh", "source.tar.gz", "toolchain.lock")),
+    *(f"environment/{name}" for name in ("toolchain.py", "deps/install.sh", "deps/requirements.txt")),
+    *("solution/solve.sh", "tests/test.sh", "tests/spec.json", "tests/test.patch"),
+)
 PLANTED = 100
 FILTERS = ("language=go", "difficulty=hard&area=cli", "", "q=word1", "q=word12", "sort=-score", "sort=id", "")
 REDRAW = """hash => new Promise((done) => {
@@ -56,7 +61,7 @@ def make_patch(seed: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def make_task(folder: Path, number: int, shared: list[Path]) -> TaskDir:
+def make_task(folder: Path, number: int, shared: dict[Path, Path]) -> TaskDir:
     rng = random.Random(number)
     repository, language = f"owner{number // 25}/project", list(LANGUAGES)[number // 25 % len(LANGUAGES)]
     task = TaskDir(folder / f"{repository.replace('/', '__')}-{number + 1}")
@@ -91,8 +96,8 @@ def make_task(folder: Path, number: int, shared: list[Path]) -> TaskDir:
     }.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
-    for source in shared:
-        target = task.tests / source.relative_to(shared[0].parent)
+    for name, source in shared.items():
+        target = task.root / name
         target.parent.mkdir(parents=True, exist_ok=True)
         os.link(source, target)
     write_evidence(task, {"nop": 0, "oracle": 1}, {})
@@ -101,16 +106,16 @@ def make_task(folder: Path, number: int, shared: list[Path]) -> TaskDir:
 
 def make_pool(workspace: Workspace, count: int, *, with_grader: bool) -> Path:
     """`publish` looks at every file of a task. The other commands never open the grader's."""
-    folder, shared = workspace.tasks_folder("python"), []
+    folder, shared = workspace.tasks_folder("python"), {}
     if len(Manifest(folder).ids()) == count:
         return folder
     if with_grader:
-        grader = shutil.copytree(
-            packaged("grader"), workspace.root / "shared/grader", ignore=lambda *_: ["__pycache__"]
-        )
-        script = grader.with_name("test.sh")
-        script.write_text("#!/bin/sh\n")
-        shared = [script, *(path for path in grader.rglob("*") if path.is_file())]
+        model = TaskDir(workspace.root / "shared")
+        copy_grader(model, "pytest")
+        for name in OTHER_FILES:
+            (model.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (model.root / name).write_text("#!/bin/sh\n")
+        shared = {path.relative_to(model.root): path for path in model.root.rglob("*") if path.is_file()}
     Manifest(folder).replace([make_task(folder, number, shared).id for number in range(count)])
     return folder
 

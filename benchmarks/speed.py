@@ -1,28 +1,24 @@
 """Times Curator, with all its gates, against a baseline in the existing tools' shape with their agent left out.
 
-    .venv/bin/python -m benchmarks.speed CLONES IDS_FILE [--baseline N] [--no-warm]
+    .venv/bin/python -m benchmarks.speed CLONES IDS_FILE [--baseline N] [--no-warm] [--work DIR]
 
 Curator runs with one worker, first in a new workspace and then again with every shared layer in place. The baseline
-gives each of the first N tasks an image with its own dependency install, and runs stock `harbor run` for NOP and
-Oracle. Run `legoflow-curator clean --all` first for a cold start.
+takes N of the tasks, evenly spaced. It gives each an image with its own dependency install on a ready toolchain, and
+runs stock `harbor run` for NOP and Oracle. Run `legoflow-curator clean --all` first for a cold start.
 """
 
 import argparse
 import json
 import os
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-import uuid
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import tomli_w
-
+from benchmarks.baseline import baseline_seconds
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.records import Outcome
 from legoflow_curator.sandbox.engine import Engine
@@ -36,7 +32,7 @@ PARTS = ("installs", "tests", "cheats", "leak_scan")
 
 
 def create(workspace: Path, clones: Path, ids: Path, *flags: str) -> list[Outcome]:
-    arguments = ("create", "--input-ids-file", ids, "--clones", clones, "--n-concurrent", 1, "-q", *flags)
+    arguments = ("create", "--input-ids-file", ids, "--clones", clones, "--n-concurrent", 1, *flags)
     subprocess.run(command(workspace, *arguments), check=False, stdout=sys.stderr)
     return [outcome for outcome in Ledger(workspace / "artifacts/state").outcomes() if outcome.task_dir]
 
@@ -51,81 +47,85 @@ def medians(outcomes: list[Outcome]) -> dict[str, float]:
         for o in outcomes
     ]
     names = ("total", *STAGES, *PARTS, "outside")
-    return {"tasks": len(rows)} | {
+    return {"tasks": len(rows), "mean": round(statistics.mean(o.seconds for o in outcomes), 1)} | {
         name: round(statistics.median(row.get(name, 0) for row in rows), 1) for name in names
     }
 
 
-def own_megabytes(tasks: list[TaskDir]) -> float:
-    """The median size of the layers that no other task has, toolchains aside."""
+def layer_sizes(task: TaskDir) -> dict[str, int]:
+    """Those above the toolchain."""
     engine = Engine.connect()
-    histories = []
-    for task in tasks:
-        image = build_image(engine, task.environment, 1800)
-        layers = engine.client.api.history(image)
-        top = next(index for index, layer in enumerate(layers) if "WORKDIR" in layer["CreatedBy"])
-        histories.append({layer["Id"]: layer["Size"] for layer in layers[:top]})
-        engine.remove_image(image)
-    users = Counter(layer for history in histories for layer in history)
-    return round(statistics.median(sum(s for k, s in h.items() if users[k] == 1) for h in histories) / 1e6, 1)
+    image = build_image(engine, task.environment, 1800)
+    layers = engine.client.api.history(image)
+    engine.remove_image(image)
+    top = next(index for index, layer in enumerate(layers) if "WORKDIR" in layer["CreatedBy"])
+    return {layer["Id"]: layer["Size"] for layer in layers[:top]}
 
 
-def baseline_seconds(task: TaskDir, folder: Path) -> float:
-    """The same recipe and tests, with a dependency layer that nothing shares, and the verifier in the solver's box."""
-    copy = TaskDir(shutil.copytree(task.root, folder / task.id))
-    marker = "FROM toolchain AS dependencies\n"
-    copy.dockerfile.write_text(copy.dockerfile.read_text().replace(marker, f"{marker}LABEL own={uuid.uuid4()}\n"))
-    config = copy.read_toml()
-    del config["artifacts"], config["verifier"]["environment"], config["verifier"]["environment_mode"]
-    config["agent"].pop("network_mode", None)
-    copy.toml.write_text(tomli_w.dumps(config))
-    started = time.monotonic()
-    for agent, expected in (("nop", 0), ("oracle", 1)):
-        jobs = folder / f"{task.id}-{agent}"
-        arguments = [Path(sys.executable).with_name("harbor"), "run", "-p", copy.root, "-a", agent, "-o", jobs]
-        subprocess.run(arguments, check=True, capture_output=True, cwd=folder)
-        if [float(path.read_text()) for path in jobs.glob("*/*/verifier/reward.txt")] != [expected]:
-            raise SystemExit(f"The baseline's {agent} trial of {task.id} did not score {expected}.")
-    return time.monotonic() - started
-
-
-def by_language(outcomes: list[Outcome]) -> dict[str, dict[str, float]]:
+def by_language(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
     groups = defaultdict(list)
     for outcome in outcomes:
         groups[outcome.language].append(outcome)
-    return {language: medians(group) for language, group in groups.items()}
+    return groups
+
+
+def disk(tasks: list[TaskDir]) -> dict[str, float]:
+    """Medians. A task's own image is the layers that no other of these tasks has, toolchains aside."""
+    histories = [layer_sizes(task) for task in tasks]
+    users = Counter(layer for history in histories for layer in history)
+    own = (sum(size for layer, size in history.items() if users[layer] == 1) for history in histories)
+    folders = (sum(path.stat().st_size for path in task.root.rglob("*")) for task in tasks)
+    return {
+        "own_image_mb": round(statistics.median(own) / 1e6, 1),
+        "task_folder_mb": round(statistics.median(folders) / 1e6, 1),
+    }
+
+
+def compare(workspace: Path, outcomes: list[Outcome], count: int) -> dict[str, float]:
+    count = min(count, len(outcomes))
+    chosen = [outcomes[(2 * index + 1) * len(outcomes) // (2 * count)] for index in range(count)]
+    seconds = [baseline_seconds(TaskDir(workspace / outcome.task_dir)) for outcome in chosen]
+    ratios = (slow / outcome.seconds for slow, outcome in zip(seconds, chosen, strict=True))
+    return {
+        "tasks": count,
+        "seconds": round(statistics.median(seconds), 1),
+        "curator_seconds": round(statistics.median(outcome.seconds for outcome in chosen), 1),
+        "times_slower": round(statistics.median(ratios), 2),
+    }
+
+
+def measure(workspace: Path, options: argparse.Namespace) -> dict[str, object]:
+    first = create(workspace, options.clones, options.ids)
+    if not first:
+        raise SystemExit("No pull request became a task, so there is nothing to time.")
+    report = {
+        "cpus": os.cpu_count(),
+        "peak_memory_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,
+        "model_calls": sum(outcome.usage.calls for outcome in first),
+        "first": {language: medians(group) for language, group in by_language(first).items()},
+    }
+    if not options.no_warm:
+        warm = create(workspace, options.clones, options.ids, "--force")
+        report["warm"] = {language: medians(group) for language, group in by_language(warm).items()}
+    if not options.no_disk:
+        report["disk"] = disk([TaskDir(workspace / outcome.task_dir) for outcome in first])
+    if options.baseline:
+        report["baseline"] = compare(workspace, first, options.baseline)
+    return report
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", type=Path)
     parser.add_argument("ids", type=Path)
-    parser.add_argument("--baseline", type=int, default=sys.maxsize, metavar="N")
-    parser.add_argument("--no-warm", action="store_true")
+    parser.add_argument("--baseline", type=int, default=sys.maxsize, metavar="N", help="all by default; 0 skips it")
+    parser.add_argument("--no-warm", action="store_true", help="skip the second run")
+    parser.add_argument("--no-disk", action="store_true", help="skip the sizes, for which each image is built again")
+    parser.add_argument("--work", type=Path, help="a workspace to keep; what is done in it already is not timed again")
     options = parser.parse_args()
     quiet_harbor()
-    with tempfile.TemporaryDirectory() as name:
-        workspace = Path(name)
-        first = create(workspace, options.clones, options.ids)
-        if not first:
-            raise SystemExit("No pull request became a task, so there is nothing to time.")
-        report = {"cpus": os.cpu_count(), "first": by_language(first)}
-        report["peak_memory_mb"] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
-        report["model_calls"] = sum(outcome.usage.calls for outcome in first)
-        if not options.no_warm:
-            report["warm"] = by_language(create(workspace, options.clones, options.ids, "--force"))
-        tasks = [TaskDir(workspace / outcome.task_dir) for outcome in first]
-        report["own_image_mb"] = own_megabytes(tasks)
-        sizes = (sum(path.stat().st_size for path in task.root.rglob("*")) for task in tasks)
-        report["task_folder_mb"] = round(statistics.median(sizes) / 1e6, 1)
-        if seconds := [baseline_seconds(task, workspace / "baseline") for task in tasks[: options.baseline]]:
-            ratios = (slow / outcome.seconds for slow, outcome in zip(seconds, first, strict=False))
-            report["baseline"] = {
-                "tasks": len(seconds),
-                "seconds": round(statistics.median(seconds), 1),
-                "times_slower_than_first": round(statistics.median(ratios), 2),
-            }
-    print(json.dumps(report, indent=2))
+    with tempfile.TemporaryDirectory() as scratch:
+        print(json.dumps(measure((options.work or Path(scratch)).resolve(), options), indent=2))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def write_tests(task: TaskDir, change: Change, spec: Spec) -> None:
     ).items():
         (task.test_files / path).parent.mkdir(parents=True, exist_ok=True)
         (task.test_files / path).write_bytes(content)
-    _copy_grader(task, spec.runner)
+    copy_grader(task, spec.runner)
     shutil.copyfile(packaged("tasks/templates/test.sh"), task.test_script)
     task.test_script.chmod(0o755)
     task.test_patch.write_bytes(change.tests.patch())
@@ -63,7 +63,7 @@ def read_expected(task: TaskDir) -> tuple[list[str], list[str]]:
     return expected["fail_to_pass"], expected["pass_to_pass"]
 
 
-def _copy_grader(task: TaskDir, runner: str) -> None:
+def copy_grader(task: TaskDir, runner: str) -> None:
     """The core, what runners share (`_*.py`), and this runner's own modules and drivers."""
     source = packaged("grader")
     own = runner_module(runner)
