@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.history import History
-from tests.support.tasks import CHEAT_KINDS, make, reward
+from tests.support.tasks import CHEAT_KINDS, allow_nearby_seconds, make, reward
 
 pytestmark = pytest.mark.docker
 
@@ -50,6 +50,8 @@ FILES = {
     "github.com/pmezard/go-difflib v1.0.0/go.mod h1:iKH77koFhYxTK1pcRnkKkqfTogsbg7gZNVY4sRDYZ/4=\n",
     "cart/cart.go": SOURCE,
     "cart/cart_test.go": TESTS,
+    "cart/wait_test.go": 'package cart\n\nimport (\n\t"testing"\n\t"time"\n)\n\n'
+    'func TestWait(t *testing.T) {\n\ttime.Sleep(2 * time.Second)\n\tt.Error("it waited")\n}\n',
 }
 FIX = {
     "cart/cart.go": SOURCE.replace("\tbest := ", "\tif len(prices) == 0 {\n\t\treturn 0\n\t}\n\tbest := "),
@@ -62,6 +64,7 @@ def made(tmp_path_factory):
     root = tmp_path_factory.mktemp("go")
     history = History(root / "shop", FILES)
     history.squash(1, "Give 0 as the highest price of an empty cart", FIX)
+    allow_nearby_seconds(root / "workspace", 1)
     return make(root / "workspace", history, 1)
 
 
@@ -72,6 +75,11 @@ def test_a_panic_fails_one_test_and_leaves_those_after_it_passing(made):
         "pass_to_pass": ["example.com/shop/cart::TestSome", "example.com/shop/cart::TestSome/two_prices"],
     }
     assert "Largest(nil)" in made.task.instruction.read_text()
+
+
+def test_a_slow_test_in_an_unchanged_file_of_the_package_is_left_out(made):
+    assert made.evidence["dropped_tests"] == {"example.com/shop/cart::TestWait": "slow"}
+    assert "it waited" not in made.log
 
 
 def test_every_kind_of_cheat_scores_nothing(made):

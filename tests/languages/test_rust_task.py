@@ -1,11 +1,15 @@
 """A workspace with no Cargo.lock and a fix beside its inline tests, made into a task with the real toolchain."""
 
+import shutil
 import tomllib
+from dataclasses import replace
 
 import pytest
 
+from legoflow_curator.grader.spec import Spec
+from legoflow_curator.tasks.layout import TaskDir
 from tests.support.history import History
-from tests.support.tasks import CHEAT_KINDS, make, reward
+from tests.support.tasks import CHEAT_KINDS, allow_nearby_seconds, bench_for, make, reward
 
 pytestmark = pytest.mark.docker
 
@@ -29,12 +33,14 @@ mod tests {
 }
 """
 MANIFEST = '[package]\nname = "cart"\nversion = "0.1.0"\nedition = "2021"\n\n[features]\nextra = []\n\n[dependencies]\nitoa = "1"\n'
-ROOT = "mod money;\npub use money::price;\n"
+ROOT = "mod money;\nmod wait;\npub use money::price;\n"
 FILES = {
     "Cargo.toml": '[workspace]\nmembers = ["cart"]\nresolver = "2"\n',
     "cart/Cargo.toml": MANIFEST,
     "cart/src/lib.rs": ROOT,
     "cart/src/money.rs": SOURCE + INLINE,
+    "cart/src/wait.rs": "#[test]\nfn waits() {\n    std::thread::sleep(std::time::Duration::from_secs(2));\n"
+    '    panic!("it waited");\n}\n',
 }
 FIX = {
     "cart/Cargo.toml": MANIFEST
@@ -49,6 +55,7 @@ def made(tmp_path_factory):
     root = tmp_path_factory.mktemp("rust")
     history = History(root / "shop", FILES)
     history.squash(1, "Always show two digits of cents", FIX)
+    allow_nearby_seconds(root / "workspace", 1)
     return make(root / "workspace", history, 1)
 
 
@@ -61,6 +68,24 @@ def test_inline_and_registered_tests_are_graded_and_are_no_part_of_the_fix(made)
     fix = made.task.fix_patch.read_text()
     assert "1.00" not in fix
     assert "Cargo.toml" not in fix
+
+
+def test_a_slow_test_in_an_unchanged_file_of_the_crate_is_left_out(made):
+    assert made.evidence["dropped_tests"] == {"cart/src/lib.rs::wait::waits": "slow"}
+    assert "it waited" not in made.log
+
+
+def test_a_hang_fails_one_test_and_the_others_still_run(made, tmp_path):
+    task = TaskDir(shutil.copytree(made.task.root, tmp_path / "task"))
+    task.spec.write_text(replace(Spec.from_json(task.spec.read_text()), test_timeout=5).to_json())
+    hanging = SOURCE.replace("    format!", "    while cents == 125 { std::thread::park() }\n    format!")
+    bench = bench_for(task)
+    with bench.container() as container:
+        container.write({"/app/src/cart/src/money.rs": hanging.replace("{}.{}", "{}.{:02}").encode()})
+        [run] = bench.run_grader(container, "--probe", "1")
+    hung = run.results["cart/src/lib.rs::money::tests::many_cents"]
+    assert (hung.status, hung.seconds) == ("failed", 5)
+    assert run.passed("cart/src/lib.rs::money::tests::whole")
 
 
 def test_dependencies_are_those_of_the_merge_date(made):

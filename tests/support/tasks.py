@@ -50,6 +50,12 @@ def make(workspace, history, number, *options):
     return Made(workspace, answer["pull_requests"][0])
 
 
+def allow_nearby_seconds(workspace, seconds):
+    workspace.mkdir()
+    settings = {"runtime_info": {"input": {"validation": {"nearby_tests_sec": seconds}}}}
+    (workspace / "config.yaml").write_text(json.dumps(settings))
+
+
 def farm(workspace, history, *options):
     """Run `farm`. Returns what became of each pull request, by number."""
     answer = curator_json(workspace, "farm", history.path, *options, expect=None)

@@ -81,10 +81,15 @@ class Shell:
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
         timeout: float | None = None,
+        patience: float | None = None,
         separate_errors: bool = False,
         pass_fds: Sequence[int] = (),
     ) -> Done:
-        """A string is a `bash -e` script. `timeout` bounds this command; the run's deadline holds as well."""
+        """A string is a `bash -e` script.
+
+        `timeout` bounds this command, and `patience` the time for which it may print nothing. The run's deadline holds
+        as well.
+        """
         arguments = ["bash", "-ec", command] if isinstance(command, str) else list(command)
         left = max(self.deadline - time.monotonic(), 0)
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
@@ -102,19 +107,21 @@ class Shell:
                 pass_fds=pass_fds,
                 preexec_fn=_limit,
             )
-            timed_out = not self._wait(process, min(timeout or left, left))
+            timed_out = not self._wait(process, min(timeout or left, left), output.fileno(), patience)
             done = Done(process.returncode, _tail(output.fileno()), _tail(errors.fileno()), timed_out)
         self.timed_out |= timed_out and time.monotonic() >= self.deadline
         self.log.append(clip(f"$ {' '.join(arguments)}\n{done.output}{done.errors}[exit {done.code}]", 60_000))
         return done
 
-    def _wait(self, process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    def _wait(self, process: "subprocess.Popen[bytes]", seconds: float, output: int, patience: float | None) -> bool:
         """False if it had to be ended. A container's disk has no quota, so the free space is watched meanwhile."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(min(left, 0.5))
                 return True
+            if patience and time.time() - os.fstat(output).st_mtime > patience:
+                break
             free = shutil.disk_usage(paths.APP).free
             if self.free_at_start - free > self.max_disk:
                 raise TooLarge(f"The tests wrote over {self.max_disk // 2**20} MiB.")

@@ -1,7 +1,6 @@
 """Runs the relevant tests after and before the fix, and finds those that tell the two apart."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -20,11 +19,11 @@ from legoflow_curator.tasks.tests_folder import make_spec, write_tests
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench, apply_patch
 from legoflow_curator.verification.locator import Locator
+from legoflow_curator.verification.scope import Scope, affordable
 
 MORE_REPEATS = 3
 RUN_SECONDS = 900
 TEST_SECONDS = 45
-_NEVER_SLOW = 10
 FIRST_TRY_SECONDS = 400
 
 
@@ -49,7 +48,7 @@ class Probe:
     before: list[Report]
     selection: Selection
     slow: tuple[str, ...] = ()
-    """Tests that the pull request did not touch, and that take more than the whole time budget by themselves."""
+    """As in `Scope`."""
 
     def failures(self, tests: frozenset[str]) -> list[Result]:
         """What each of these tests showed before the fix. One that never ran carries what kept it from running."""
@@ -87,12 +86,6 @@ def _status_before(run: Report, result: Result) -> str:
 
 
 @dataclass(frozen=True)
-class _Scope:
-    targets: tuple[str, ...]
-    slow: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Prober:
     engine: Engine
     locator: Locator
@@ -123,12 +116,12 @@ class Prober:
 
     def _first_runs(
         self, bench: Bench, recipe: Recipe, changed: tuple[str, ...], nearby: tuple[str, ...]
-    ) -> tuple[_Scope, list[Report], list[Report]]:
+    ) -> tuple[Scope, list[Report], list[Report]]:
         """The runs after the fix, and those before it.
 
         The very first shows which tests can be afforded. It counts as a repeat if that is all of them.
         """
-        everything = _Scope((*changed, *nearby))
+        everything = Scope((*changed, *nearby))
         with bench.container() as container, tempfile.TemporaryDirectory(prefix="curator-probe-") as folder:
             apply_patch(container, self.change.fix.patch())
             self._prepare(bench.task, recipe, everything, FIRST_TRY_SECONDS if nearby else RUN_SECONDS)
@@ -136,8 +129,7 @@ class Prober:
             if not nearby or all(breakage.target for breakage in first[0].broken):
                 if not any(result.status == "passed" for result in first[0].results.values()):
                     raise _nothing_passed(first[0])
-                targets = (*changed, *self._affordable(nearby, first[0]))
-                scope = _Scope(targets, self._slow(first[0], targets))
+                scope = affordable(self.locator, first[0], changed, nearby, self.nearby_seconds)
                 kept = first if scope == everything else []
                 buggy = replace(bench, task=TaskDir(Path(folder)))
                 self._prepare(bench.task, recipe, scope, RUN_SECONDS)
@@ -165,25 +157,9 @@ class Prober:
         self.clock.left()
         return runs
 
-    def _slow(self, run: Report, targets: tuple[str, ...]) -> tuple[str, ...]:
-        limit = max(self.nearby_seconds, _NEVER_SLOW)
-        slow = (result for result in run.results.values() if result.seconds > limit and result.target in targets)
-        return tuple(r.id for r in slow if (located := self.locator.locate(r)) and not self.locator.is_touched(located))
-
-    def _prepare(self, task: TaskDir, recipe: Recipe, scope: _Scope, limit: float) -> None:
+    def _prepare(self, task: TaskDir, recipe: Recipe, scope: Scope, limit: float) -> None:
         spec = make_spec(self.change, recipe, scope.targets, self.clock.left(limit), scope.slow)
         write_tests(task, self.change, replace(spec, test_timeout=min(max(limit / 6, 15), TEST_SECONDS)))
-
-    def _affordable(self, nearby: tuple[str, ...], run: Report) -> tuple[str, ...]:
-        cost: Counter[str] = Counter()
-        for result in run.results.values():
-            cost[result.target] += round(1000 * result.seconds)
-        kept, left = [], 1000 * self.nearby_seconds
-        for target in nearby:
-            if cost[target] <= left and not run.breakage(target):
-                kept.append(target)
-                left -= cost[target]
-        return tuple(kept)
 
 
 def _run(bench: Bench, container: Container, mode: str, repeats: int) -> list[Report]:

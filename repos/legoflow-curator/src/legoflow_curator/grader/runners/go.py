@@ -54,21 +54,30 @@ class GoTest(Runner):
     def _package(self, shell: Shell, target: str, sources: dict[str, str]) -> Iterator[Result | Breakage]:
         """A panic ends the process, so the others run again without the test that caused it."""
         names = {name for text in sources.values() for name in _TEST.findall(text)}
-        crashed: set[str] = set()
+        left_out = self._skipped(shell, target)
         for _ in range(_MOST_RUNS):
             # An earlier run may have rewritten what this one is about to compile.
             if _test_sources(target) != sources:
                 yield Breakage("crash", "The code under test changed the tests.", target)
                 return
-            run = self._once(shell, target, names - crashed if crashed else None)
+            run = self._once(shell, target, names - left_out if left_out else None)
             yield from run.results
             if not run.breakage:
                 return
-            if not run.culprits - crashed or shell.timed_out:
+            if not run.culprits - left_out or shell.timed_out:
                 break
-            crashed |= run.culprits
+            left_out |= run.culprits
         if run.breakage:
             yield run.breakage
+
+    def _skipped(self, shell: Shell, target: str) -> set[str]:
+        """A test's id starts with its package's import path."""
+        if not self.spec.skip:
+            return set()
+        listed = shell.run(["go", "list", "-e", "-find", "."], cwd=paths.SOURCE / target, separate_errors=True)
+        shell.log.pop()
+        prefix = f"{listed.output.strip()}::"
+        return {test.removeprefix(prefix) for test in self.spec.skip if test.startswith(prefix)}
 
     def _once(self, shell: Shell, target: str, only: set[str] | None) -> Run:
         command = ["go", "test", "-json", "-count=1", "-vet=off", "-gcflags=-e", "-ldflags=-w"]

@@ -102,13 +102,15 @@ class Cargo(Runner):
         # libtest writes JSON only for a nightly compiler. Cargo must not see the variable, or it would build anew.
         env = {f"CARGO_TARGET_{platform.machine().upper()}_UNKNOWN_LINUX_GNU_RUNNER": "/usr/bin/env RUSTC_BOOTSTRAP=1"}
         command = [*crate.command, "--quiet", "--message-format=json", "--", *_LIBTEST]
+        command += [f"--skip={test.partition('::')[2]}" for test in self.spec.skip if test.startswith(f"{target}::")]
+        limit, patience = max(self.spec.timeout / 2, 15), self.spec.test_timeout
         for _ in range(_MOST_RUNS):
             # A build script, a macro or an earlier test has run the solver's code by now.
             if any(tree.read(path) != file for path, file in tests.items()):
                 yield Breakage("crash", "The code under test changed the tests.", target)
                 return
-            done = shell.run(command, env=env, timeout=max(self.spec.timeout / 2, 15), separate_errors=True)
-            run = read_run(done.output, done.errors, target, self.marks.sentinel)
+            done = shell.run(command, env=env, timeout=limit, patience=patience, separate_errors=True)
+            run = read_run(done.output, done.errors, target, self.marks.sentinel, patience if done.timed_out else 0)
             failures = "".join(f"failed: {r.id}\n{r.message}\n" for r in run.results if r.status == "failed")
             shell.log[-1] = clip(f"$ {' '.join(crate.command)}\n{failures}{len(run.results)} tests reported", 60_000)
             yield from self.marks.genuine(run.results)

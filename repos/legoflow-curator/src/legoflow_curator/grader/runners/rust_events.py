@@ -36,7 +36,8 @@ def compile_errors(output: str) -> str:
     return "".join(dict.fromkeys(m["rendered"] for m in messages if m["level"].startswith("error") and m["rendered"]))
 
 
-def read_run(output: str, errors: str, target: str, sentinel: str) -> Run:
+def read_run(output: str, errors: str, target: str, sentinel: str, waited: float = 0) -> Run:
+    """`waited` is how long the last test had run, where it had to be ended."""
     # A test that writes no final newline leaves the next event in the middle of a line.
     lines = [line[max(line.rfind(_START), 0) :] for line in output.split("\n")]
     events = [event for event in _objects(lines) if event.get("type") == "test" and isinstance(event.get("name"), str)]
@@ -47,7 +48,7 @@ def read_run(output: str, errors: str, target: str, sentinel: str) -> Run:
     failures = [result for result in results if result.status == "failed"]
     culprit = marks[-1][1] if marks and marks[-1][0] in ("started", "timeout") else ""
     if culprit:
-        failures.append(Result(f"{target}::{culprit}", "failed", target, message=errors))
+        failures.append(Result(f"{target}::{culprit}", "failed", target, waited, errors))
     return Run(failures, whole=False, culprit=culprit)
 
 
