@@ -104,9 +104,7 @@ class Pipeline:
         # Harbor's trials are the last run on each side.
         repeats = max(settings.validation.repeats - 1, 1)
         search = Search(
-            Builder(
-                self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state / "toolchains"
-            ),
+            Builder(self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state),
             Prober(self.engine, locator, attempt.clock, repeats, settings.validation.nearby_tests_sec),
             locator,
             attempt.folder,

@@ -10,6 +10,7 @@ from datetime import UTC
 from pathlib import Path
 
 from legoflow_curator.environments.context import BuildContext, snapshot
+from legoflow_curator.environments.frozen import SharedFreeze
 from legoflow_curator.files import write_atomic
 from legoflow_curator.grader import paths
 from legoflow_curator.languages import load_language
@@ -48,8 +49,8 @@ class Builder:
     change: Change
     clock: Clock
     base_image: str
-    locks: Path
-    """Where toolchain pins are kept, so that a workspace's tasks share one layer for each toolchain."""
+    state: Path
+    """Where pins are kept, so that a workspace's tasks share one layer for each toolchain."""
 
     def build(self, recipe: Recipe, folder: Path) -> Environment:
         """Write environment/ at `folder`, which must not exist, and build it."""
@@ -95,7 +96,7 @@ class Builder:
     def _pins(self, base: str, specs: tuple[str, ...]) -> str:
         if not specs:
             return ""
-        saved = self.locks / f"{hashlib.sha256(repr(sorted(specs)).encode()).hexdigest()[:16]}.lock"
+        saved = self.state / f"toolchains/{hashlib.sha256(repr(sorted(specs)).encode()).hexdigest()[:16]}.lock"
         if not saved.exists():
             with Container(self.engine, base, network=True) as container:
                 done = container.run(_solve_command(specs), timeout=self.clock.left(600))
@@ -110,6 +111,9 @@ class Builder:
         recipe = context.recipe
         if not recipe.freeze and not recipe.files:
             return
+        shared = SharedFreeze.of(self.state / "frozen", self.change, recipe, image)
+        if shared and shared.restore(context.deps):
+            return
         moment = self.change.pr.merged_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         with self.checkout(context, image) as container:
             script = "\n".join(["set -o pipefail", f"cd {shlex.quote(f'./{recipe.workdir}')}", *recipe.freeze])
@@ -118,6 +122,8 @@ class Builder:
                 reason = Reason.DISK if NO_SPACE in done.output.lower() else Reason.INSTALL_FAILED
                 raise Halt(reason, "The dependencies could not be resolved.", done.output)
             container.download(str(paths.DEPS), context.deps)
+        if shared:
+            shared.keep(context.deps)
 
     def _image(self, context: BuildContext, kind: str, reason: Reason) -> str:
         try:

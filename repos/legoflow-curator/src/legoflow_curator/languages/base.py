@@ -66,6 +66,13 @@ class Language(ABC):
         """Scripts that are put in /opt/deps before `freeze`, for every recipe of this language."""
         return {}
 
+    def freeze_inputs(self, change: Change, recipe: Recipe) -> list[str] | None:
+        """The files that alone decide what `freeze` gives, where neither the date nor the source matters.
+
+        Pull requests in which they are the same then share one freeze.
+        """
+        return None
+
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         """A recipe that may get past what `log` shows, or None where there is nothing to learn from it."""
         missing = missing_system_packages(log) - set(recipe.system_packages)

@@ -28,6 +28,9 @@ class Java(ParsedLanguage):
     def recipes(self, change: Change) -> Iterator[Recipe]:
         return recipes.detect(change)
 
+    def freeze_inputs(self, change: Change, recipe: Recipe) -> list[str] | None:
+        return recipes.freeze_inputs(change, recipe)
+
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         return super().amend(change, recipe, log) or recipes.amend(change, recipe, log)
 

@@ -12,6 +12,8 @@ from legoflow_curator.triage.change import Change
 
 _TOOLS = "tools/legoflow_curator"
 PROVISION = f"sh {paths.DEPS}/{_TOOLS}/languages/java/provision/files/provision.sh"
+_DESCRIBING = re.compile(rf"{re.escape(PROVISION)} freeze maven [\d.]+")
+_READ_BY_MAVEN = re.compile(r"pom[^/]*\.xml$|/\.mvn/|/src/main/[^/]*resources[^/]*/|\.properties$")
 _NEEDS_RELEASE = re.compile(r"(?:invalid (?:target|source) release:|release version) (\d+)")
 _NEEDS_CLASS_VERSION = re.compile(r"(?:has wrong version|\(class file version) (\d+)\.\d")
 _FIRST_CLASS_VERSION = 44
@@ -33,6 +35,13 @@ def detect(change: Change) -> Iterator[Recipe]:
         yield from (_recipe(build, jdk, generate=build.generates_code) for jdk in build.jdks[:2])
     for build in builds[1:]:
         yield _recipe(build, build.jdks[0], generate=build.generates_code)
+
+
+def freeze_inputs(change: Change, recipe: Recipe) -> list[str] | None:
+    """Only for Maven's description. Gradle's scripts and a generator may read any file."""
+    if len(recipe.freeze) != 1 or not _DESCRIBING.fullmatch(recipe.freeze[0]):
+        return None
+    return [path for path in change.merged if _READ_BY_MAVEN.search(f"/{path}")]
 
 
 def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:

@@ -1,0 +1,44 @@
+"""Frozen dependencies, kept for the pull requests whose freeze would give the same."""
+
+import hashlib
+import json
+import posixpath
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from legoflow_curator.languages import load_language
+from legoflow_curator.languages.recipe import Recipe
+from legoflow_curator.triage.change import Change
+
+
+@dataclass(frozen=True)
+class SharedFreeze:
+    folder: Path
+
+    @classmethod
+    def of(cls, store: Path, change: Change, recipe: Recipe, toolchain: str) -> "SharedFreeze | None":
+        """None where each pull request needs a freeze of its own."""
+        language = load_language(change.language)
+        if (inputs := language.freeze_inputs(change, recipe)) is None:
+            return None
+        blobs = {path: change.merged.entries[path].blob for path in inputs}
+        # A build may switch on whether a folder exists.
+        folders = sorted({posixpath.dirname(path) for path in change.merged})
+        facts = [change.pr.repository, recipe.key, toolchain, language.helper_files(), blobs, folders]
+        return cls(store / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24])
+
+    def restore(self, deps: Path) -> bool:
+        if known := self.folder.is_dir():
+            shutil.copytree(self.folder, deps, symlinks=True)
+        return known
+
+    def keep(self, deps: Path) -> None:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch:
+            copy = shutil.copytree(deps, Path(scratch) / "deps", symlinks=True)
+            # Another worker may have been first.
+            with suppress(OSError):
+                copy.rename(self.folder)
