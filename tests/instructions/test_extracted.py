@@ -79,6 +79,11 @@ def test_with_neither_words_nor_examples_it_needs_an_instruction():
     assert [finding.kind for finding in description.findings] == ["thin"]
 
 
+def test_a_panic_is_shown_without_its_place():
+    panic = EXAMPLE.model_copy(update={"message": "panicked at src/flat.rs:9:5:\nassertion `left == right` failed"})
+    assert "```text\nassertion `left == right` failed\n```" in describe(brief(failures=(panic,))).instruction
+
+
 def test_hostile_text_stays_text():
     text = 'Sizes like "{{ 7*7 }}" and $(id) and C:\\new and <script> break the area.'
     assert text in describe(brief(body=text)).instruction

@@ -66,6 +66,7 @@ def test_each_hosts_squash_does_too(history, message):
 
 def test_a_bare_merge_takes_its_text_from_the_branch_without_the_chores(history):
     branch = ["wip", "Keep the sign\n\nIt was lost.\n\nFixes #3", "Address review comments", "Refuse two signs"]
+    branch += ["Try to debug the build", "Revert the debugging\n\nIt was the cache.", "Refine comments on signs"]
     merge(history, "Merge pull request #7 from fork/topic", *branch)
     found = pull(history)
     assert (found.title, found.body) == ("Keep the sign", "It was lost.\n\nFixes #3\n\nRefuse two signs")

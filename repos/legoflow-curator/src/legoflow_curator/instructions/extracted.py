@@ -16,6 +16,7 @@ _LONGEST_TITLE = 100
 _WORDS_ALONE = 30
 _WORDS_PER_UNSHOWN_TEST = 10
 _WORDS_ENOUGH = 120
+_FRAME = re.compile(r"\s*(at |panicked at\s*$|\+ +(where|and)|Use -v|Full diff|\.\.\.Full)")
 _ERROR_LINE = re.compile(r"(?i)error|undefined|cannot find|panic|expected|exception|assert|fail")
 
 
@@ -94,7 +95,7 @@ def _observed(failure: Failure, brief: Brief) -> str:
     if marked:
         lines = [failure.message.split("\n")[index].removeprefix("E   ") for index in marked]
     lines = [re.sub(r"\s*\(/[^)]*\)| at 0x[0-9a-f]+|\S*\w\.\w{1,4}:\d+(:\d+)?:? ?", "", line) for line in lines]
-    lines = [line for line in lines if not re.match(r"\s*(at |\+ +(where|and)|Use -v|Full diff|\.\.\.Full)", line)]
+    lines = [line for line in lines if not _FRAME.match(line)]
     lines = [line[:240] for line in lines if line.strip() and not _gives_away(line, brief) and "/app/" not in line]
     start = next((index for index, line in enumerate(lines) if _ERROR_LINE.search(line)), 0)
     return "\n".join(lines[start : start + 6])

@@ -33,6 +33,8 @@ _CHORE = re.compile(
       (?:wip|typos?|nits?|lint(?:ing|er)?|format(?:ting)?|black|ruff|flake8|mypy|prettier|clean\ ?up|ci|tests?|docs
         |readme|change\ ?log(?:\ entry)?|news(?:\ fragment)?|spelling
         |review(?:\ comments|\ feedback)?|feedback|comments)\.?
+    | (?:revert|try\ to|debug|bump|refactor|simplify|remove\ unused|address(?:ed)?\ (?:pr\ |code\ )?review)\b.*
+    | (?:refine|reword|improve|tidy|clarify)\ (?:the\ )?(?:doc\ )?comments?\b.*
     | update\ \S+\.\w+
     | v?\d+(?:\.\d+)+""",
     re.IGNORECASE | re.VERBOSE,
