@@ -3,6 +3,7 @@
 import gzip
 import io
 import marshal
+import time
 import zipfile
 
 import pytest
@@ -76,3 +77,19 @@ def test_the_index_opens_a_cached_download_that_has_no_suffix(tmp_path):
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache/0a1b2c").write_bytes(gzip.compress(pack_files({"shapes/__init__.py": RELEASE})))
     assert f"{tmp_path}/cache/0a1b2c!shapes/__init__.py" in list(scanner.index(str(tmp_path)))
+
+
+def test_an_archive_of_a_lower_layer_is_listed_again_only_if_it_changed(tmp_path):
+    def pack(name, member):
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            archive.writestr(member, "text")
+
+    pack("kept.zip", "old.py")
+    pack("replaced.zip", "old.py")
+    below = set(scanner.index(str(tmp_path)))
+    time.sleep(0.05)
+    pack("replaced.zip", "new.py")
+
+    above = set(scanner.index(str(tmp_path), below))
+    assert f"{tmp_path}/kept.zip!old.py" in below - above
+    assert f"{tmp_path}/replaced.zip!new.py" in above

@@ -39,6 +39,8 @@ class Environment:
     image: str
     shared_image: str
     """All of `image` but the source."""
+    toolchain_image: str
+    """All of that but the dependencies."""
     build_seconds: float
     """What the project's own build took."""
 
@@ -66,7 +68,7 @@ class Builder:
         remote = self.change.pr.public_url
         reachable = f"git ls-remote {shlex.quote(remote)} HEAD" if remote else ""
         image = self._online(lambda: self._image(context, "task", Reason.BUILD_FAILED), toolchain, reachable)
-        return Environment(recipe, folder, image, shared, time.monotonic() - started)
+        return Environment(recipe, folder, image, shared, toolchain, time.monotonic() - started)
 
     def toolchain(self, context: BuildContext) -> str:
         context.write_base()

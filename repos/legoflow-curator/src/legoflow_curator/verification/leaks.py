@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -86,9 +86,11 @@ def _scan_inputs(folder: Path, secrets: list[Secret]) -> Iterator[str]:
 
 def _scan_image(engine: Engine, environment: Environment, secrets: list[Secret]) -> list[str]:
     stems = {scanner.identity(secret.path)[1] for secret in secrets}
+    toolchain = _shared_index(engine, environment.toolchain_image, [])
+    shared = [*toolchain, *_shared_index(engine, environment.shared_image, toolchain)]
     suspects = {
         name.partition("!")[0]
-        for name in _shared_index(engine, environment.shared_image)
+        for name in shared
         if name.endswith(("/HEAD", ".patch", ".diff"))
         or (name.rpartition("/")[2].partition(".")[0] in stems and any(scanner.is_twin(name, s.path) for s in secrets))
     }
@@ -97,23 +99,23 @@ def _scan_image(engine: Engine, environment: Environment, secrets: list[Secret])
         "suspects": sorted(suspects),
         "first_private_file": "/opt/curator/build.sh",
     }
-    return _parse(_run_scanner(engine, environment.image, "scan", json.dumps(request)))
+    return _parse(_run_scanner(engine, environment.image, "scan", request))
 
 
-def _shared_index(engine: Engine, image: str) -> list[str]:
-    """Every path in the shared layers and in their archives. They are listed once, for all tasks that use them."""
+def _shared_index(engine: Engine, image: str, below: list[str]) -> list[str]:
+    """Every path in the image, and in the archives that the index `below` lacks. It is made once, for all tasks."""
     saved = Path(f"{usage_marker(image)}.{(engine.image_id(image) or '')[-12:]}.index")
     with FileLock(f"{saved}.lock"):
         if not saved.exists():
-            write_atomic(saved, _run_scanner(engine, image, "index"))
+            opened = [name for name in below if scanner.OPENED in name]
+            write_atomic(saved, _run_scanner(engine, image, "index", {"opened": opened}))
         return _parse(saved.read_bytes())
 
 
-def _run_scanner(engine: Engine, image: str, action: str, request: str = "") -> bytes:
+def _run_scanner(engine: Engine, image: str, action: str, request: Mapping[str, object]) -> bytes:
     program = packaged("verification/scanner.py").read_text()
     with Container(engine, image) as container:
-        if request:
-            container.write({"/tmp/request.json": request.encode()})
+        container.write({"/tmp/request.json": json.dumps(request).encode()})
         done = container.run(["/usr/bin/python3", "-I", "-B", "-c", program, action, "/tmp/request.json"], timeout=900)
         answer = container.read("/tmp/answer.json.gz")
     if done.code or answer is None:

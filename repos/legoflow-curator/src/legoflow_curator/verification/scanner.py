@@ -1,6 +1,6 @@
 """Looks for a fix, or for hidden tests, in files and archives. Standard library only: it also runs in containers.
 
-There, `index` lists all files, and `scan REQUEST` searches some of them and all that the source layers brought.
+There, `index REQUEST` lists all files, and `scan REQUEST` searches some, and all that the source layers brought.
 """
 
 import bz2
@@ -16,7 +16,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ MAX_FILE = 128 * 2**20
 _DEEPEST = 3
 _ARCHIVE = re.compile(r".*\.(zip|jar|whl|egg|war|crate|tar|tgz|gz|bz2|xz)$")
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+OPENED = "!opened at ctime "
+"""Follows an archive's path in an index, to say which state of it was listed."""
 _NOT_IMAGE = ("/proc", "/sys", "/dev")
 _UNREADABLE = (
     OSError,
@@ -140,10 +142,14 @@ def _read(path: str) -> bytes:
         return stream.read(MAX_FILE)
 
 
-def index(root: str) -> Iterator[str]:
+def index(root: str, opened: Container[str] = ()) -> Iterator[str]:
+    """`opened` holds the marks from an index of the lower layers, whose archives need not be listed again."""
     for entry in _walk(root):
         yield entry.path
         if _ARCHIVE.match(entry.name) or ("cache" in entry.path and _is_packed(entry.path)):
+            if (mark := f"{entry.path}{OPENED}{entry.stat().st_ctime_ns}") in opened:
+                continue
+            yield mark
             try:
                 yield from (f"{entry.path}!{name}" for name in _names(entry.path))
             except _UNREADABLE:
@@ -164,9 +170,7 @@ def _names(path: str) -> list[str]:
         return tar.getnames()
 
 
-def _scan(request_path: str) -> Iterator[str]:
-    request = json.loads(Path(request_path).read_text())
-    os.unlink(request_path)
+def _scan(request: dict[str, Any]) -> Iterator[str]:
     secrets = [Secret(**secret) for secret in request["secrets"]]
     # Layers are made one after another, and no build step can set a file's ctime.
     since = os.stat(request["first_private_file"]).st_ctime - 0.5
@@ -178,6 +182,12 @@ def _scan(request_path: str) -> Iterator[str]:
             yield from examine(path, _read(path), secrets)
 
 
-if __name__ == "__main__":
-    answer = list(index("/") if sys.argv[1] == "index" else _scan(sys.argv[2]))
+def _main(action: str, request_path: str) -> None:
+    request = json.loads(Path(request_path).read_text())
+    os.unlink(request_path)
+    answer = list(index("/", set(request["opened"])) if action == "index" else _scan(request))
     Path("/tmp/answer.json.gz").write_bytes(gzip.compress(json.dumps(answer).encode(), 1))
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -51,6 +51,8 @@ def _recipe(change: Change, module: Module, minor: int) -> Recipe:
         minor = max(minor, _FIRST_WITH_WORKSPACES)
     recipe = Recipe(
         toolchain=(f"go-nocgo<1.{minor + 1}",),
+        # Archives made to exhaust a reader. One takes the leak scan a quarter of a minute.
+        prune=("go/src/archive/*/testdata",),
         env=env,
         files=files,
         freeze=(_script("freeze"),),
