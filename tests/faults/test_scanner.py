@@ -3,6 +3,7 @@
 import gzip
 import io
 import marshal
+import subprocess
 import time
 import zipfile
 
@@ -93,3 +94,11 @@ def test_an_archive_of_a_lower_layer_is_listed_again_only_if_it_changed(tmp_path
     above = set(scanner.index(str(tmp_path), below))
     assert f"{tmp_path}/kept.zip!old.py" in below - above
     assert f"{tmp_path}/replaced.zip!new.py" in above
+
+
+def test_a_sparse_member_of_a_small_archive_is_not_read_into_memory(tmp_path):
+    with (tmp_path / "holes").open("wb") as stream:
+        stream.truncate(2 * scanner.MAX_FILE)
+    (tmp_path / "plain").write_text("text")
+    packed = subprocess.run(["tar", "-cS", "holes", "plain"], cwd=tmp_path, capture_output=True, check=True).stdout
+    assert [name for name, _ in scanner.members("a.tar", packed)] == ["a.tar", "a.tar!plain"]

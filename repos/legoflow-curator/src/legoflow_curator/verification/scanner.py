@@ -86,7 +86,9 @@ def _unpack(data: bytes) -> Iterator[tuple[str, bytes]]:
             yield from ((i.filename, archive.read(i)) for i in archive.infolist() if 0 < i.file_size <= MAX_FILE)
     elif data[257:262] == b"ustar":
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tar:
-            yield from ((m.name, file.read()) for m in tar if m.isfile() and (file := tar.extractfile(m)))
+            # A sparse member can be far larger than the archive.
+            files = (member for member in tar if member.isfile() and member.size <= MAX_FILE)
+            yield from ((member.name, file.read()) for member in files if (file := tar.extractfile(member)))
 
 
 def examine(path: str, data: bytes, secrets: list[Secret]) -> Iterator[str]:
