@@ -1,5 +1,6 @@
 """Tests with a random name that the grader adds, to learn what really ran."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +9,8 @@ from pathlib import PurePosixPath
 from .. import paths, tree
 from ..report import Result
 from ..spec import Spec
+
+_EARLIER_MARK = re.compile(rb"\n#\[test\]\nfn (zzzz|file)_[0-9a-f]{16}\(\) \{ .* \}\n\Z")
 
 
 class Marks:
@@ -41,11 +44,11 @@ class Marks:
 
 
 def _add_test(path: str, name: str, body: str) -> None:
-    """Once only, so that a second run compiles nothing."""
+    """Once only, so that a second run compiles nothing. It replaces the mark of an earlier call of the grader."""
     file = tree.read(paths.SOURCE / path)
     if file and not file.link and name.encode() not in file.content:
         test = f"\n#[test]\nfn {name}() {{ {body} }}\n"
-        tree.place(paths.SOURCE, path, replace(file, content=file.content + test.encode()))
+        tree.place(paths.SOURCE, path, replace(file, content=_EARLIER_MARK.sub(b"", file.content) + test.encode()))
 
 
 def _homes(result: Result) -> Iterator[tuple[str, str]]:
