@@ -60,7 +60,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
-    # At Python's default of 700, the collector takes a fifth of the time that imports and long lists need.
+    # At Python's default of 700, the collector runs again and again during imports and while long lists are read.
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A title in any script must print under any locale.

@@ -62,7 +62,7 @@ def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[st
     whole = memory / f"{_fingerprint(bench, recipe)}.json"
     partial = whole.with_suffix(".partial.json")
     aimed_at = [result for result in failing if result.target == failing[0].target]
-    cheats = [c for c in load_language(change.language).cheats(change, recipe, aimed_at) if c.files or c.script]
+    cheats = cheats_for(change, recipe, aimed_at)
     kinds = list(dict.fromkeys(cheat.kind for cheat in cheats))
     memory.mkdir(parents=True, exist_ok=True)
     with FileLock(whole.with_suffix(".lock")):
@@ -72,6 +72,12 @@ def check_cheats(bench: Bench, change: Change, probe: Probe, tests: frozenset[st
             write_atomic(note, json.dumps({"format_version": 1, "scored_zero": kinds, "tried_on": bench.task.id}))
         record = json.loads(note.read_text())
     return {"scored_zero": record["scored_zero"], "tried_on": record["tried_on"]}
+
+
+def cheats_for(change: Change, recipe: Recipe, aimed_at: Sequence[Result]) -> list[Cheat]:
+    """The language's cheats, without those that have nothing to do here."""
+    offered = load_language(change.language).cheats(change, recipe, aimed_at)
+    return [cheat for cheat in offered if cheat.files or cheat.script]
 
 
 def _try_all(bench: Bench, cheats: Sequence[Cheat], aimed_at: Sequence[Result]) -> None:

@@ -9,13 +9,12 @@ from legoflow_curator.audit.deep.origin import restore_recipe
 from legoflow_curator.audit.deep.rehearsal import Rehearsal
 from legoflow_curator.audit.subject import Subject
 from legoflow_curator.grader.report import Report
-from legoflow_curator.languages import load_language
 from legoflow_curator.languages.base import CheatKind
 from legoflow_curator.tasks.tests_folder import read_expected
 from legoflow_curator.templating import render
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.bench import Bench
-from legoflow_curator.verification.cheats import cheat_rewards
+from legoflow_curator.verification.cheats import cheat_rewards, cheats_for
 
 MOVES = {
     "early-exit": "The source ends the process with status 0 as it loads",
@@ -31,8 +30,7 @@ def own_cheats(bench: Bench, change: Change, solved: Report) -> Iterator[tuple[s
     """Each cheat's kind and reward. `solved` is the report of the Oracle's trial."""
     failing = [solved.results[test] for test in read_expected(bench.task)[0] if test in solved.results]
     aimed_at = [result for result in failing if result.target == failing[0].target]
-    offered = load_language(change.language).cheats(change, restore_recipe(bench.task), aimed_at)
-    cheats = [cheat for cheat in offered if cheat.files or cheat.script]
+    cheats = cheats_for(change, restore_recipe(bench.task), aimed_at)
     return zip((cheat.kind for cheat in cheats), cheat_rewards(bench, cheats, aimed_at), strict=True)
 
 
