@@ -112,6 +112,7 @@ def make_task(folder, buggy, merged):
         context = BuildContext(task.environment, change, RECIPE, "base")
         context.write_base()
         context.write_source()
+        context.write_task()
         write_solution(task, change)
         write_tests(task, change, spec := make_spec(change, RECIPE, [], 60))
         return task, spec, context.render("repository.sh")

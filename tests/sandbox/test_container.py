@@ -35,6 +35,15 @@ def test_there_is_no_network(container):
     assert container.run(["ls", "/sys/class/net"]).output.split() == ["lo"]
 
 
+def test_a_test_can_serve_itself_on_localhost(own_image):
+    program = (
+        "import socket; server = socket.create_server(('localhost', 80)); socket.create_connection(('localhost', 80))"
+    )
+    with Container(Engine.connect(), own_image) as container:
+        done = container.run(["/usr/bin/python3", "-c", program], user="solver")
+    assert (done.code, done.output) == (0, "")
+
+
 def test_endless_output_is_cut_and_the_command_ends(container):
     done = container.run("head -c 3000000 /dev/zero | tr '\\0' x; sleep 600", timeout=5)
     assert (done.code, len(done.output)) == (124, 2**20)

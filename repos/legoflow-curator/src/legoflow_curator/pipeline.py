@@ -1,6 +1,7 @@
 """One pull request, from its id to a task that has passed every gate."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,7 @@ from legoflow_curator.tasks.network import SolverNetwork
 from legoflow_curator.triage.change import Change
 from legoflow_curator.triage.stage import triage
 from legoflow_curator.verification.fairness import Fairness
+from legoflow_curator.verification.leaks import shared_paths
 from legoflow_curator.verification.locator import Locator
 from legoflow_curator.verification.probe import Probe, Prober
 from legoflow_curator.verification.stage import Verifier
@@ -103,8 +105,14 @@ class Pipeline:
         state = self.workspace.language_state(change.language)
         # Harbor's trials are the last run on each side.
         repeats = max(settings.validation.repeats - 1, 1)
+        indexer = cleanup.enter_context(ThreadPoolExecutor(1))
+
+        def index(toolchain: str, dependencies: str) -> None:
+            """The leak scan keeps its index of the shared layers, so that can be made while the project builds."""
+            indexer.submit(shared_paths, self.engine, toolchain, dependencies)
+
         search = Search(
-            Builder(self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state),
+            Builder(self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state, index),
             Prober(self.engine, locator, attempt.clock, repeats, settings.validation.nearby_tests_sec),
             locator,
             attempt.folder,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
+from legoflow_curator.environments.ahead import source_ahead
 from legoflow_curator.environments.context import BuildContext, snapshot
 from legoflow_curator.environments.frozen import SharedFreeze
 from legoflow_curator.files import write_atomic
@@ -53,21 +54,27 @@ class Builder:
     base_image: str
     state: Path
     """Where pins are kept, so that a workspace's tasks share one layer for each toolchain."""
+    on_shared: Callable[[str, str], None]
+    """Is given the toolchain's image and the dependencies' as soon as they exist, before the project is built."""
 
     def build(self, recipe: Recipe, folder: Path) -> Environment:
         """Write environment/ at `folder`, which must not exist, and build it."""
         context = BuildContext(folder, self.change, recipe, self.base_image)
-        with self.clock.counting("installs"):
+        with self.clock.counting("installs"), self.clock.counting("toolchain"):
             toolchain = self.toolchain(context)
-            check = load_language(self.change.language).registry_check
-            self._online(lambda: self._freeze(context, toolchain), toolchain, check)
-            context.write_dependencies()
-            shared = self._online(lambda: self._image(context, "deps", Reason.INSTALL_FAILED), toolchain, check)
-        context.write_source()
-        started = time.monotonic()
-        remote = self.change.pr.public_url
-        reachable = f"git ls-remote {shlex.quote(remote)} HEAD" if remote else ""
-        image = self._online(lambda: self._image(context, "task", Reason.BUILD_FAILED), toolchain, reachable)
+        with source_ahead(self.engine, context, self.clock.left(STEP_TIMEOUT)) as add_source:
+            with self.clock.counting("installs"):
+                check = load_language(self.change.language).registry_check
+                self._online(lambda: self._freeze(context, toolchain), toolchain, check)
+                context.write_dependencies()
+                shared = self._online(lambda: self._image(context, "deps", Reason.INSTALL_FAILED), toolchain, check)
+            self.on_shared(toolchain, shared)
+            add_source()
+            started = time.monotonic()
+            remote = self.change.pr.public_url
+            reachable = f"git ls-remote {shlex.quote(remote)} HEAD" if remote else ""
+            with self.clock.counting("build"):
+                image = self._online(lambda: self._image(context, "task", Reason.BUILD_FAILED), toolchain, reachable)
         return Environment(recipe, folder, image, shared, toolchain, time.monotonic() - started)
 
     def toolchain(self, context: BuildContext) -> str:

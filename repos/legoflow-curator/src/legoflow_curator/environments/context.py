@@ -15,7 +15,7 @@ from legoflow_curator.sources.git import RAW_ATTRIBUTES, Tree
 from legoflow_curator.templating import render
 from legoflow_curator.triage.change import Change, Diff
 
-Stage = Literal["base", "toolchain", "dependencies", "task"]
+Stage = Literal["base", "toolchain", "dependencies", "source", "task"]
 
 
 def snapshot(tree: Tree) -> bytes:
@@ -24,7 +24,7 @@ def snapshot(tree: Tree) -> bytes:
 
 
 class BuildContext:
-    """Each stage's Dockerfile is the start of the next one's, so Docker's cache carries the layers over."""
+    """Each stage's Dockerfile is a part of the task's, so Docker's cache carries the layers over."""
 
     def __init__(self, folder: Path, change: Change, recipe: Recipe, base_image: str) -> None:
         self.folder = folder
@@ -57,6 +57,9 @@ class BuildContext:
             (self.folder / "source.tar.gz").write_bytes(gzip.compress(snapshot(self.change.merged), 6, mtime=0))
         (self.folder / "bug.patch").write_bytes(Diff(self.change.merged, self.change.base).patch())
         (self.folder / "build.sh").write_text(self.render("build.sh"))
+        self._write_dockerfile("source")
+
+    def write_task(self) -> None:
         self._write_dockerfile("task")
 
     def render(self, template: str, **values: object) -> str:

@@ -3,7 +3,6 @@
 import shutil
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,10 +13,12 @@ from legoflow_curator.files import write_atomic
 from legoflow_curator.languages import load_language
 from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt, Reason
+from legoflow_curator.sandbox.images import discard_image
 from legoflow_curator.sources.git import SUBMODULE
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.verification.locator import Locator
-from legoflow_curator.verification.probe import Probe, Prober, observations
+from legoflow_curator.verification.probe import Probe, Prober
+from legoflow_curator.verification.repeats import observations
 
 MOST_ATTEMPTS = 8
 _POOR = 0.2
@@ -91,8 +92,7 @@ class Search:
     def remove_images(self) -> None:
         """A task's own layers rebuild in seconds. The shared ones stay."""
         for image in self.images:
-            with suppress(Halt):
-                self.builder.engine.remove_image(image)
+            discard_image(self.builder.engine, image)
 
     def _try(self, recipe: Recipe) -> tuple[Probe | None, str]:
         """The probe if there was one, and a log if a better recipe might show more."""

@@ -9,7 +9,7 @@ from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt
 from legoflow_curator.sandbox.container import Container, ExecResult
 from legoflow_curator.triage.change import Change
-from legoflow_curator.verification.probe import observations
+from legoflow_curator.verification.repeats import observations
 
 _BARE = Recipe.model_construct(runner="")
 

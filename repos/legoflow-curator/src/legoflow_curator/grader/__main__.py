@@ -26,6 +26,8 @@ def main(arguments: list[str]) -> None:
     runner = runner_class(spec.runner)(spec)
     fresh = arguments[:1] != ["--again"]
     set_aside = prepare(spec, runner) if fresh else []
+    if not fresh:
+        runner.resume()
     reports = [run_tests(spec, runner, rebuild=fresh)]
     while arguments and len(reports) < int(arguments[1]) and not _ran_out(reports[-1]):
         # A build that failed leaves nothing to run again.

@@ -6,7 +6,7 @@ import os
 import tarfile
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -17,7 +17,7 @@ from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.sandbox import archive
 from legoflow_curator.sandbox.channels import Channel, DockerChannel, RelayChannel
 from legoflow_curator.sandbox.channels import ExecResult as ExecResult
-from legoflow_curator.sandbox.engine import CLOSING, IMAGE_LABEL, Engine, docker_errors
+from legoflow_curator.sandbox.engine import CLOSING, IMAGE_LABEL, Engine, docker_errors, in_background
 
 MAX_PROCESSES = 2048
 
@@ -51,6 +51,8 @@ class Container:
             kind = RelayChannel if IMAGE_LABEL in engine.client.images.get(image).labels else DockerChannel
             # The client's proxy settings may hold a password, and an offline container has no use for them.
             options = {"host_config": limits, "use_config_proxy": network, **kind.settings()}
+            # Docker then sets up no network at all, which halves the start. The relay names `localhost` in its place.
+            options["network_disabled"] = kind is RelayChannel and not network
             self.id: str = api.create_container(image, labels=dict(engine.labels), **options)["Id"]
             try:
                 self._channel: Channel = kind(api, self.id)
@@ -66,10 +68,12 @@ class Container:
         self.close()
 
     def close(self) -> None:
-        try:
+        """The removal goes on in the background."""
+        in_background(self._remove)
+
+    def _remove(self) -> None:
+        with closing(self._channel), suppress(Halt):
             self.engine.remove_container(self.id)
-        finally:
-            self._channel.close()
 
     def run(
         self,

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,6 +20,7 @@ RUN_LABEL = "dev.curator.run"
 CLOSING = threading.Event()
 """Set when the process is about to remove its containers and end, so that no thread starts another."""
 NO_SPACE = "no space left on device"
+_REMOVAL = "container removal"
 
 
 @contextmanager
@@ -30,6 +31,17 @@ def docker_errors() -> Iterator[None]:
         if NO_SPACE in str(error).lower():
             raise Halt(Reason.DISK, "Docker's disk is full. Free some space, for example with `clean`.") from error
         raise Halt(Reason.DOCKER, f"Docker failed: {error}. Check that `docker info` works.") from error
+
+
+def in_background(removal: Callable[[], None]) -> None:
+    """Whoever lists containers or removes an image waits for it, and so does the process before it ends."""
+    threading.Thread(target=removal, name=_REMOVAL, daemon=False).start()
+
+
+def _await_removals() -> None:
+    for thread in threading.enumerate():
+        if thread.name == _REMOVAL and thread.is_alive():
+            thread.join()
 
 
 @cache
@@ -61,12 +73,14 @@ class Engine:
 
     def remove_image(self, name: str) -> None:
         """Remove one of our images. One that is in use, or that others build on, stays."""
+        _await_removals()
         with docker_errors(), suppress(APIError):
             if IMAGE_LABEL in self.client.images.get(name).labels:
                 self.client.api.remove_image(name)
 
     def containers(self, labels: Mapping[str, str]) -> dict[str, Mapping[str, str]]:
         """The labels of each of our containers that has these, by id."""
+        _await_removals()
         wanted = [RUN_LABEL, *(f"{key}={value}" for key, value in labels.items())]
         with docker_errors():
             found = self.client.api.containers(all=True, filters={"label": wanted})

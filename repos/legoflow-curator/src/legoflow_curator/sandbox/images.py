@@ -6,6 +6,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,14 @@ def build_image(engine: Engine, context: Path, timeout: float, kind: str = "task
                 )
                 _Build(engine, timeout).follow(events)
     return name
+
+
+def discard_image(engine: Engine, name: str) -> None:
+    """Remove an image that was one pull request's own, and its marks. Where that fails, it is evicted later."""
+    with suppress(Halt):
+        engine.remove_image(name)
+    for path in (usage_marker(name), Path(f"{usage_marker(name)}.lock")):
+        path.unlink(missing_ok=True)
 
 
 class _Build:

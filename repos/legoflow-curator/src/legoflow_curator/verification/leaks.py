@@ -86,8 +86,7 @@ def _scan_inputs(folder: Path, secrets: list[Secret]) -> Iterator[str]:
 
 def _scan_image(engine: Engine, environment: Environment, secrets: list[Secret]) -> list[str]:
     stems = {scanner.identity(secret.path)[1] for secret in secrets}
-    toolchain = _shared_index(engine, environment.toolchain_image, [])
-    shared = [*toolchain, *_shared_index(engine, environment.shared_image, toolchain)]
+    shared = shared_paths(engine, environment.toolchain_image, environment.shared_image)
     suspects = {
         name.partition("!")[0]
         for name in shared
@@ -100,6 +99,12 @@ def _scan_image(engine: Engine, environment: Environment, secrets: list[Secret])
         "first_private_file": "/opt/curator/build.sh",
     }
     return _parse(_run_scanner(engine, environment.image, "scan", request))
+
+
+def shared_paths(engine: Engine, toolchain_image: str, shared_image: str) -> set[str]:
+    """Every path in the layers that tasks share."""
+    toolchain = _shared_index(engine, toolchain_image, [])
+    return {*toolchain, *_shared_index(engine, shared_image, toolchain)}
 
 
 def _shared_index(engine: Engine, image: str, below: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from legoflow_curator.grader.report import Report
 from legoflow_curator.verification.locator import Locator
@@ -18,6 +18,12 @@ class Scope:
     targets: tuple[str, ...]
     slow: tuple[str, ...] = ()
     """Tests of those targets that are not graded, and not run where the runner can leave them out."""
+
+    def within(self, run: Report) -> Report:
+        """What a run of more tests showed of these."""
+        targets = ("", *self.targets)
+        results = {test: r for test, r in run.results.items() if r.target in targets and test not in self.slow}
+        return replace(run, results=results, broken=[item for item in run.broken if item.target in targets])
 
 
 def affordable(

@@ -36,6 +36,9 @@ class Runner(ABC):
         """Put the test part that `Language.split` took out of a file back into the solver's version of it."""
         raise NotImplementedError(f"{type(self).__name__} has no files that hold both source and tests")
 
+    def resume(self) -> None:  # noqa: B027
+        """Take over what an earlier call of the grader left in the tree. Only the probe does, never a solver's run."""
+
     @abstractmethod
     def run(self, shell: Shell) -> Iterable[Result | Breakage]:
         """Call the runner directly on `spec.targets`, and read its structured report.

@@ -46,6 +46,9 @@ class Cargo(Runner):
         super().__init__(spec)
         self.marks = Marks(spec)
 
+    def resume(self) -> None:
+        self.marks = Marks.found_in_tree(self.spec)
+
     def admit(self, path: str, submitted: bytes | None, trusted: bytes | None) -> bytes | None:
         content = super().admit(path, submitted, trusted)
         if _is_build_script(path) and path not in self.spec.fix_paths:

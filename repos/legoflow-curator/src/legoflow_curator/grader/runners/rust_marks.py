@@ -10,18 +10,25 @@ from .. import paths, tree
 from ..report import Result
 from ..spec import Spec
 
-_EARLIER_MARK = re.compile(rb"\n#\[test\]\nfn (zzzz|file)_[0-9a-f]{16}\(\) \{ .* \}\n\Z")
+_EARLIER_MARK = re.compile(rb"\n#\[test\]\nfn (?:zzzz|file)_([0-9a-f]{16})\(\) \{ .* \}\n\Z")
 
 
 class Marks:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, nonce: str = "") -> None:
         self.spec = spec
-        nonce = secrets.token_hex(8)
+        nonce = nonce or secrets.token_hex(8)
         self.sentinel = f"zzzz_{nonce}"
         """Ends each crate's run with a failure. libtest runs tests in the order of their names."""
         self.witness = f"file_{nonce}"
         """Passes in each module that has hidden tests. A solver who loads that module from elsewhere loses it."""
         self.witnessed: set[str] = set()
+
+    @classmethod
+    def found_in_tree(cls, spec: Spec) -> "Marks":
+        """Those of the last run, so that nothing is compiled again."""
+        files = (tree.read(paths.SOURCE / target) for target in spec.targets)
+        found = (mark[1].decode() for file in files if file and (mark := _EARLIER_MARK.search(file.content)))
+        return cls(spec, next(found, ""))
 
     def place(self) -> None:
         for target in self.spec.targets:

@@ -4,6 +4,7 @@ A request is a line of JSON and then `size` bytes for the command to read. The a
 `size` bytes of what the command wrote. It runs on Debian's Python.
 """
 
+import contextlib
 import json
 import os
 import pwd
@@ -64,6 +65,9 @@ def serve(requests: SimpleQueue[tuple[dict[str, Any], IO[bytes]]]) -> None:
 
 
 def main() -> None:
+    with contextlib.suppress(OSError), open("/etc/hosts", "a") as hosts:
+        if not hosts.tell():
+            hosts.write("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n")
     requests: SimpleQueue[tuple[dict[str, Any], IO[bytes]]] = SimpleQueue()
     # This thread keeps reading, so that it sees its owner die even while a command runs.
     threading.Thread(target=guard, args=(requests,), daemon=True).start()
