@@ -5,6 +5,7 @@ Usage: toolchain.py solve SPEC... | toolchain.py install LOCK PREFIX
 
 import asyncio
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -31,6 +32,9 @@ async def main(action: str, *arguments: str) -> int:
             return UNSOLVABLE
         if action == "install":
             await rattler.install(records, arguments[1], cache_dir=Path(cache), show_progress=False)
+            # Much of a Python's bytecode arrives out of date, and the solver has no right to renew it.
+            for python in Path(arguments[1]).glob("bin/python3"):
+                subprocess.call([python, "-m", "compileall", "-qq", "-j0", *Path(arguments[1]).glob("lib/python3.*")])
         else:
             print("\n".join(sorted(f"pin {r.name.normalized} =={r.version} {r.build}" for r in records)))
     return 0

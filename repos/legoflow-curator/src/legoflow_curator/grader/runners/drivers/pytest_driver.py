@@ -5,6 +5,7 @@ Usage: pytest_driver.py DESCRIPTOR SECONDS_PER_TEST IDS_TO_SKIP_AS_JSON [pytest 
 
 from __future__ import annotations
 
+import gc
 import importlib.util
 import json
 import os
@@ -78,6 +79,8 @@ class Reporter:
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if exitstatus in (0, 1, 5):
             self.emit("finish")
+        # pytest ends with several full collections, which can change no result by now.
+        gc.freeze()
 
 
 def _interrupt(number: int, frame: object) -> None:
