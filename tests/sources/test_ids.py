@@ -8,7 +8,9 @@ from legoflow_curator.sources.model import PullRef
 def read(tmp_path, content):
     path = tmp_path / "ids.txt"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_ids(path)
+    refs = read_ids(path)
+    assert list(refs) == [ref.task_id for ref in refs.values()]
+    return list(refs.values())
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def create(
     if input_ids_file and repo is None and pr is None:
         refs = read_ids(input_ids_file)
     elif repo and pr is not None and not input_ids_file:
-        refs = [sources.ref(repo, pr)]
+        refs = _by_task_id([sources.ref(repo, pr)])
     else:
         raise UsageError(
             "Give either --input-ids-file FILE, or --repo R with --pr N. For a whole repository, use `farm`."
@@ -93,13 +93,17 @@ def farm(context: typer.Context, shared: Shared, repo: Annotated[str, typer.Argu
     workspace = open_workspace(context, shared.state_dir)
     sources = Sources(workspace, shared.clones)
     options = _options(workspace, shared, repository=sources.locate(repo).repository)
-    refs = sources.merged(repo)
+    refs = _by_task_id(sources.merged(repo))
     if not refs:
         raise UsageError(
             f"No merged pull request was found in the history of {options.cap_repository}. Curator looks for merge"
             " commits, and for subjects that end in (#123). A shallow clone needs `git fetch --unshallow`."
         )
     _run(workspace, sources, refs, shared, options)
+
+
+def _by_task_id(refs: list[PullRef]) -> dict[str, PullRef]:
+    return {ref.task_id: ref for ref in refs}
 
 
 def _options(
@@ -147,9 +151,9 @@ def _number(text: str | None, flag: str, word: str, *, least: int, default: int 
     return int(text)
 
 
-def _run(workspace: Workspace, sources: Sources, refs: list[PullRef], shared: Shared, options: Options) -> None:
+def _run(workspace: Workspace, sources: Sources, refs: dict[str, PullRef], shared: Shared, options: Options) -> None:
     if skips := read_skips(shared.skip_pr_files or []):
-        refs = [ref for ref in refs if ref.task_id not in skips]
+        refs = {task: ref for task, ref in refs.items() if task not in skips}
     ledger = Ledger(workspace.state)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, _interrupt)
@@ -158,7 +162,7 @@ def _run(workspace: Workspace, sources: Sources, refs: list[PullRef], shared: Sh
             summary = run(workspace, ledger, refs, options, sources, display)
     except KeyboardInterrupt:
         raise typer.Exit(1) from None
-    ids = [ref.task_id for ref in refs]
+    ids = list(refs)
     tallies = ledger.funnel_of(ids)
     if shared.as_json:
         outcomes = [asdict(outcome) for task in ids[:_MOST_IN_JSON] if (outcome := ledger.get(task))]

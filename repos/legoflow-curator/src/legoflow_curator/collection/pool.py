@@ -19,7 +19,7 @@ class Pool:
         self.context_path = folder / f"{language}{SUFFIX}"
         existing = CollectedFile(self.context_path)
         self._held, self._stars = existing.repositories, existing.stars
-        self._listed = {ref.task_id for ref in read_ids(self.ids_path)} if self.ids_path.exists() else set()
+        self._listed = set(read_ids(self.ids_path)) if self.ids_path.exists() else set()
         self._lock = threading.Lock()
         self.added = 0
         for path in (self.context_path, self.ids_path):

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import batched, chain, zip_longest
@@ -38,13 +38,13 @@ def uses_model(shelf: Shelf) -> bool:
     return shelf.workspace.settings.llm_api.cc_provider_mode != "none"
 
 
-def make_plan(refs: Sequence[PullRef], shelf: Shelf) -> Plan:
+def make_plan(wanted: Mapping[str, PullRef], shelf: Shelf) -> Plan:
     ledger = shelf.ledger
-    wanted = {ref.task_id: ref for ref in refs}
     ended, shelved, still_open = (set(ledger.task_ids(*statuses)) for statuses in (_ENDED, _SHELVED, _OPEN))
     present = {name for folder in shelf.folders() if folder.is_dir() for name in os.listdir(folder)}
-    done = (ended | (shelved & present)) - _overturnable(shelf)
-    todo = {task: ref for task, ref in wanted.items() if shelf.options.force or task not in done}
+    done = set() if shelf.options.force else ended | (shelved & present)
+    done -= _overturnable(shelf)
+    todo = {task: ref for task, ref in wanted.items() if task not in done}
     new = (ref for task, ref in todo.items() if not (task in still_open or task in ended or task in shelved))
     ledger.enqueue(new, shelf.options.language)
     return Plan(interleave(todo.values(), shelf.options.cap), len(wanted) - len(todo))

@@ -3,7 +3,7 @@
 import shutil
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -39,12 +39,12 @@ class Summary:
 def run(
     workspace: Workspace,
     ledger: Ledger,
-    refs: Sequence[PullRef],
+    refs: Mapping[str, PullRef],
     options: Options,
     sources: Sources,
     observer: Observer,
 ) -> Summary:
-    """KeyboardInterrupt stops it cleanly."""
+    """`refs` are by task id. KeyboardInterrupt stops it cleanly."""
     with ledger.open_run(options.language) as run_id:
         shelf = Shelf(workspace, ledger, options, run_id)
         summary = Summary(run_id, "failed")

@@ -10,7 +10,7 @@ from legoflow_curator.sources.model import PullRef
 
 _NUMBER = r"0*(?P<number>[1-9][0-9]{0,9})"
 _SHORT = re.compile(rf"(?P<name>[^\s:#!]+)(?:\s*:\s*pr-|[#!]){_NUMBER}", re.IGNORECASE)
-_USUAL = re.compile(rf"({OWNER_NAME.pattern}):pr-([1-9][0-9]{{0,9}})", re.ASCII)
+_USUAL = re.compile(rf"^({OWNER_NAME.pattern}):pr-([1-9][0-9]{{0,9}})$", re.ASCII | re.MULTILINE)
 """A line as `collect` writes it, which needs no cleaning."""
 _LINK = re.compile(
     rf"(?P<url>https?://\S+?)(?:/-)?/(?:pull|pulls|merge_requests|pull-requests)/{_NUMBER}(?:[/?#.]\S*)?", re.IGNORECASE
@@ -20,10 +20,25 @@ _COMMENT = re.compile(r"^#.*|\s#(?!\d).*")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))
 
 
-def read_ids(path: Path) -> list[PullRef]:
-    """The file's pull requests in order, each once."""
+def read_ids(path: Path) -> dict[str, PullRef]:
+    """The file's pull requests in order, each once, by task id."""
+    text = read_user_text(path)
+    return _read_pool(text.rstrip("\n")) or _read_lines(text, path)
+
+
+def _read_pool(text: str) -> dict[str, PullRef] | None:
+    """A file as `collect` writes it may be long, and is read in bulk. None for any other."""
+    found = _USUAL.findall(text)
+    if len(found) != text.count("\n") + 1:
+        return None
+    names = text.replace("/", "__").replace(":pr-", "-").lower().split("\n")
+    refs = {name: PullRef(repository, int(number)) for name, (repository, number) in zip(names, found, strict=True)}
+    return refs if len(refs) == len(names) else None
+
+
+def _read_lines(text: str, path: Path) -> dict[str, PullRef]:
     refs: dict[str, PullRef] = {}
-    for number, raw in enumerate(read_user_text(path).split("\n"), start=1):
+    for number, raw in enumerate(text.split("\n"), start=1):
         ref: PullRef | None
         if usual := _USUAL.fullmatch(raw):
             ref = PullRef(usual[1], int(usual[2]))
@@ -35,7 +50,7 @@ def read_ids(path: Path) -> list[PullRef]:
                 "Write one a line, as owner/repo:pr-123, owner/repo#123 or its URL."
             )
         refs.setdefault(ref.task_id, ref)
-    return list(refs.values())
+    return refs
 
 
 def parse_id(text: str) -> PullRef | None:

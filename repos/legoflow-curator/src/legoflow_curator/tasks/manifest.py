@@ -24,12 +24,13 @@ class Manifest:
     def ids(self) -> list[str]:
         if not self.path.exists():
             return []
-        lines = (line.strip() for line in read_user_text(self.path).splitlines())
-        return list(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
+        lines = dict.fromkeys(map(str.strip, read_user_text(self.path).splitlines()))
+        return [line for line in lines if line and line[0] != "#"]
 
     def replace(self, ids: Iterable[str]) -> None:
         with self.locked():
-            write_atomic(self.path, "".join(f"{task_id}\n" for task_id in sorted(set(ids))))
+            # Unlike a set, a dict keeps the order, and a list that is nearly in order sorts in one pass.
+            write_atomic(self.path, "\n".join([*sorted(dict.fromkeys(ids)), ""]))
 
     def add(self, *ids: str) -> None:
         with self.locked():
