@@ -1,9 +1,10 @@
-"""How long a resumed run takes to reach its first pull request, and its memory, on large ledgers.
+"""How long a resumed run takes to start, its memory, and what listing one more task costs, on large ledgers.
 
 .venv/bin/python -m benchmarks.resume [PRS ...]
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,36 +13,64 @@ from pathlib import Path
 
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.sources.model import PullRef
+from legoflow_curator.tasks.manifest import Manifest
 from tests.support.cli import clean_env, command
 
 FINISH = (
     "UPDATE prs SET status = 'rejected', reason = 'no-fail-to-pass', evidence = json_object('x', hex(zeroblob(200)))"
 )
+REPEATS = 5
 
 
-def measure(folder: Path, total: int) -> str:
-    """Nine in ten are done. The rest have no clone, so the run gives up as soon as it has begun."""
-    refs = [PullRef(f"acme/project{number % 2000}", number + 1) for number in range(total)]
-    ids = folder / "ids.txt"
-    ids.write_text("".join(f"{ref.repository}:pr-{ref.number}\n" for ref in refs))
+def pull_requests(total: int) -> list[PullRef]:
+    return [PullRef(f"acme/project{number % 2000}", number + 1) for number in range(total)]
+
+
+def prepare(folder: Path, total: int) -> None:
+    """Nine in ten are done. The rest have no clone, so a run gives up soon after it has begun."""
+    refs = pull_requests(total)
+    (folder / "ids.txt").write_text("".join(f"{ref.repository}:pr-{ref.number}\n" for ref in refs))
     ledger = Ledger(folder / "artifacts/state")
     ledger.enqueue(refs, "python")
     ledger.query(f"{FINISH} WHERE number % 10")
     ledger.close()
+
+
+def resume(folder: Path) -> tuple[float, float, int]:
+    """Seconds until the work is planned and until the first pull request is begun, and the peak memory in MB."""
     started = time.monotonic()
-    arguments = command(folder, "create", "--input-ids-file", ids, "--clones", folder)
+    arguments = command(folder, "create", "--input-ids-file", folder / "ids.txt", "--clones", folder, "--verbose")
     with subprocess.Popen(arguments, env=clean_env(folder / "home"), stdout=subprocess.PIPE, text=True) as run:
-        next(line for line in run.stdout if "to work on" in line)
-        seconds = time.monotonic() - started
-        run.stdout.read()
-        usage = os.wait4(run.pid, 0)[2]
-    return f"{total:>9,} PRs: the work is planned after {seconds:.2f} s; peak memory {usage.ru_maxrss // 1024} MB"
+        planned, begun = (
+            next(time.monotonic() - started for line in run.stdout if sign in line)
+            for sign in ("to work on", ": source")
+        )
+        peak = Path(f"/proc/{run.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+        run.terminate()
+        run.communicate()
+    return planned, begun, int(peak) // 1024
+
+
+def listing_seconds(folder: Path, total: int) -> float:
+    manifest = Manifest(folder / "tasks")
+    manifest.replace(ref.task_id for ref in pull_requests(total))
+    started = time.monotonic()
+    for number in range(REPEATS):
+        manifest.add(f"acme__other-{number}")
+    return (time.monotonic() - started) / REPEATS
 
 
 def main() -> None:
-    for total in [int(argument) for argument in sys.argv[1:]] or [10_000, 100_000]:
-        with tempfile.TemporaryDirectory() as folder:
-            print(measure(Path(folder), total))
+    for total in [int(argument) for argument in sys.argv[1:]] or [10_000, 100_000, 1_000_000]:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            prepare(folder, total)
+            planned, begun, peak = map(statistics.median, zip(*(resume(folder) for _ in range(REPEATS)), strict=True))
+            size = os.path.getsize(folder / "artifacts/state/ledger.sqlite") / 1e6
+            print(
+                f"{total:>9,} PRs: planned after {planned:.2f} s, first begun after {begun:.2f} s, {peak} MB of memory;"
+                f" ledger {size:.0f} MB; one more line in a manifest that long {listing_seconds(folder, total):.3f} s"
+            )
 
 
 if __name__ == "__main__":

@@ -2,9 +2,9 @@
 
     .venv/bin/python -m benchmarks.speed CLONES IDS_FILE [--baseline N] [--no-warm] [--work DIR]
 
-Curator runs with one worker, first in a new workspace and then again with every shared layer in place. The baseline
-takes N of the tasks, evenly spaced. It gives each an image with its own dependency install on a ready toolchain, and
-runs stock `harbor run` for NOP and Oracle. Run `legoflow-curator clean --all` first for a cold start.
+Curator runs with one worker, first in a new workspace and then again, warm, with every shared layer in place. The
+baseline takes N of the tasks, evenly spaced. It gives each an image with its own dependency install on a ready
+toolchain, and runs stock `harbor run` for NOP and Oracle. Run `legoflow-curator clean --all` first for a cold start.
 """
 
 import argparse
@@ -15,26 +15,32 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
+import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.baseline import baseline_seconds
+from benchmarks.sizes import sizes
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.records import Outcome
-from legoflow_curator.sandbox.engine import Engine
-from legoflow_curator.sandbox.images import build_image
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.verification.environments import quiet_harbor
 from tests.support.cli import command
 
 STAGES = ("source", "triage", "environment", "probe", "describe", "assemble", "verify")
-PARTS = ("installs", "tests", "cheats", "leak_scan")
+PARTS = ("installs", "toolchain", "build", "tests", "cheats", "leak_scan")
 
 
 def create(workspace: Path, clones: Path, ids: Path, *flags: str) -> list[Outcome]:
+    """In the order in which they ended. Each one's seconds run from the end of the one before, so none is left out."""
     arguments = ("create", "--input-ids-file", ids, "--clones", clones, "--n-concurrent", 1, *flags)
+    started = time.time()
     subprocess.run(command(workspace, *arguments), check=False, stdout=sys.stderr)
-    return [outcome for outcome in Ledger(workspace / "artifacts/state").outcomes() if outcome.task_dir]
+    outcomes = sorted(Ledger(workspace / "artifacts/state").outcomes(), key=lambda outcome: outcome.finished_at or 0)
+    ended = [outcome for outcome in outcomes if (outcome.finished_at or 0) > started]
+    starts = [started, *(outcome.finished_at for outcome in ended)]
+    return [replace(o, seconds=o.finished_at - start) for o, start in zip(ended, starts, strict=False)]
 
 
 def medians(outcomes: list[Outcome]) -> dict[str, float]:
@@ -47,70 +53,75 @@ def medians(outcomes: list[Outcome]) -> dict[str, float]:
         for o in outcomes
     ]
     names = ("total", *STAGES, *PARTS, "outside")
-    return {"tasks": len(rows), "mean": round(statistics.mean(o.seconds for o in outcomes), 1)} | {
-        name: round(statistics.median(row.get(name, 0) for row in rows), 1) for name in names
-    }
-
-
-def layer_sizes(task: TaskDir) -> dict[str, int]:
-    """Those above the toolchain."""
-    engine = Engine.connect()
-    image = build_image(engine, task.environment, 1800)
-    layers = engine.client.api.history(image)
-    engine.remove_image(image)
-    top = next(index for index, layer in enumerate(layers) if "WORKDIR" in layer["CreatedBy"])
-    return {layer["Id"]: layer["Size"] for layer in layers[:top]}
+    return {"tasks": len(rows)} | {name: round(statistics.median(r.get(name, 0) for r in rows), 1) for name in names}
 
 
 def by_language(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
+    """Those that became tasks."""
     groups = defaultdict(list)
-    for outcome in outcomes:
+    for outcome in (outcome for outcome in outcomes if outcome.task_dir):
         groups[outcome.language].append(outcome)
     return groups
 
 
-def disk(tasks: list[TaskDir]) -> dict[str, float]:
-    """Medians. A task's own image is the layers that no other of these tasks has, toolchains aside."""
-    histories = [layer_sizes(task) for task in tasks]
-    users = Counter(layer for history in histories for layer in history)
-    own = (sum(size for layer, size in history.items() if users[layer] == 1) for history in histories)
-    folders = (sum(path.stat().st_size for path in task.root.rglob("*")) for task in tasks)
+def times(outcomes: list[Outcome]) -> dict[str, object]:
     return {
-        "own_image_mb": round(statistics.median(own) / 1e6, 1),
-        "task_folder_mb": round(statistics.median(folders) / 1e6, 1),
+        "pull_requests": len(outcomes),
+        "mean_seconds": round(statistics.mean(outcome.seconds for outcome in outcomes), 1),
+        **{language: medians(group) for language, group in by_language(outcomes).items()},
     }
 
 
-def compare(workspace: Path, outcomes: list[Outcome], count: int) -> dict[str, float]:
-    count = min(count, len(outcomes))
-    chosen = [outcomes[(2 * index + 1) * len(outcomes) // (2 * count)] for index in range(count)]
-    seconds = [baseline_seconds(TaskDir(workspace / outcome.task_dir)) for outcome in chosen]
-    ratios = (slow / outcome.seconds for slow, outcome in zip(seconds, chosen, strict=True))
-    return {
-        "tasks": count,
-        "seconds": round(statistics.median(seconds), 1),
-        "curator_seconds": round(statistics.median(outcome.seconds for outcome in chosen), 1),
-        "times_slower": round(statistics.median(ratios), 2),
+def first_of_each_repository(outcomes: list[Outcome]) -> list[Outcome]:
+    return list({outcome.repository: outcome for outcome in reversed(outcomes) if outcome.task_dir}.values())
+
+
+def compare(workspace: Path, first: list[Outcome], warm: list[Outcome], count: int) -> dict[str, object]:
+    made = [outcome for outcome in first if outcome.task_dir]
+    count = min(count, len(made))
+    chosen = [made[(2 * index + 1) * len(made) // (2 * count)] for index in range(count)]
+    baseline = {}
+    for outcome in chosen:
+        baseline[outcome.task_id] = seconds = baseline_seconds(TaskDir(workspace / outcome.task_dir))
+        print(f"baseline {outcome.task_id} ({seconds:.1f} s)", file=sys.stderr)
+    runs = {
+        "first_run": {o.task_id: o.seconds for o in chosen},
+        "first_run_less_toolchains": {o.task_id: o.seconds - o.timings["toolchain"] for o in chosen},
+        "warm": {o.task_id: o.seconds for o in warm if o.task_dir and o.task_id in baseline},
+    }
+    return {"tasks": count, "seconds": round(statistics.median(baseline.values()), 1)} | {
+        name: {
+            "seconds": round(statistics.median(own.values()), 1),
+            "times_as_fast": round(statistics.median(baseline[task] / seconds for task, seconds in own.items()), 2),
+        }
+        for name, own in runs.items()
+        if own
     }
 
 
 def measure(workspace: Path, options: argparse.Namespace) -> dict[str, object]:
-    first = create(workspace, options.clones, options.ids)
-    if not first:
-        raise SystemExit("No pull request became a task, so there is nothing to time.")
+    first, warm = create(workspace, options.clones, options.ids), []
+    if not by_language(first):
+        raise SystemExit("No pull request became a task in this run, so there is nothing to time.")
     report = {
         "cpus": os.cpu_count(),
         "peak_memory_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024,
         "model_calls": sum(outcome.usage.calls for outcome in first),
-        "first": {language: medians(group) for language, group in by_language(first).items()},
+        "first_run": times(first),
+        "first_of_each_repository": times(first_of_each_repository(first)),
     }
     if not options.no_warm:
         warm = create(workspace, options.clones, options.ids, "--force")
-        report["warm"] = {language: medians(group) for language, group in by_language(warm).items()}
+        report["warm"] = times(warm)
     if not options.no_disk:
-        report["disk"] = disk([TaskDir(workspace / outcome.task_dir) for outcome in first])
+        report["disk"] = {
+            language: sizes([TaskDir(workspace / outcome.task_dir) for outcome in group])
+            for language, group in by_language(first).items()
+        }
     if options.baseline:
-        report["baseline"] = compare(workspace, first, options.baseline)
+        # The baseline is slow, and what is known by now should not be lost with it.
+        print(json.dumps(report), file=sys.stderr)
+        report["baseline"] = compare(workspace, first, warm, options.baseline)
     return report
 
 
@@ -121,7 +132,7 @@ def main() -> None:
     parser.add_argument("--baseline", type=int, default=sys.maxsize, metavar="N", help="all by default; 0 skips it")
     parser.add_argument("--no-warm", action="store_true", help="skip the second run")
     parser.add_argument("--no-disk", action="store_true", help="skip the sizes, for which each image is built again")
-    parser.add_argument("--work", type=Path, help="a workspace to keep; what is done in it already is not timed again")
+    parser.add_argument("--work", type=Path, help="a new workspace, to keep")
     options = parser.parse_args()
     quiet_harbor()
     with tempfile.TemporaryDirectory() as scratch:
