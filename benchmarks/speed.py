@@ -22,8 +22,8 @@ from pathlib import Path
 
 from benchmarks.baseline import baseline_seconds
 from benchmarks.sizes import sizes
+from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.records import Outcome
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.verification.environments import quiet_harbor
 from tests.support.cli import command

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
+from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.outcome import Status
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.records import Outcome
 from legoflow_curator.tasks.manifest import Manifest
 from tests.support.cli import curator, curator_json
 from tests.support.datasets import make_task, patch

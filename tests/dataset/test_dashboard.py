@@ -4,12 +4,12 @@ import subprocess
 import httpx
 import pytest
 
+from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.dataset import parallel
 from legoflow_curator.dataset.dashboard.refresh import build_dashboard, name_datasets, refresh_dashboard
 from legoflow_curator.dataset.publish import publish_tasks
 from legoflow_curator.outcome import Status, UsageError
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.records import Outcome
 from legoflow_curator.tasks.evidence import write_evidence
 from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.workspace import Workspace

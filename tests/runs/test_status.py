@@ -5,11 +5,11 @@ import time
 import pytest
 import yaml
 
+from legoflow_curator.attempts.records import Outcome, Usage
 from legoflow_curator.outcome import Reason, Status
 from legoflow_curator.runs.index import write_index
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.overview import overview
-from legoflow_curator.runs.records import Outcome, Usage
 from legoflow_curator.runs.status import funnel_lines
 from legoflow_curator.sources.model import PullRef
 from legoflow_curator.workspace import Workspace

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from legoflow_curator.attempts.clock import Clock
 from legoflow_curator.grader.report import Breakage, Report, Result
 from legoflow_curator.grader.spec import Spec
 from legoflow_curator.languages.recipe import Recipe
 from legoflow_curator.outcome import Halt, Reason
-from legoflow_curator.runs.clock import Clock
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.verification import repeats
 from legoflow_curator.verification.locator import Locator

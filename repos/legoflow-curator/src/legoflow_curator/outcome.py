@@ -96,3 +96,7 @@ class Halt(Exception):
 
 class UsageError(Exception):
     """Bad usage, input or config. The message names the cause and the remedy; the exit status is 2."""
+
+
+class Stopped(Exception):
+    """The run is ending."""

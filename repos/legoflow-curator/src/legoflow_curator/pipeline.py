@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from legoflow_curator.attempts.attempt import Attempt, Finished
+from legoflow_curator.attempts.clock import Clock
+from legoflow_curator.attempts.options import Options
 from legoflow_curator.environments.builder import Builder
 from legoflow_curator.environments.saved import saved_recipes
 from legoflow_curator.environments.search import Search
 from legoflow_curator.environments.workshop import Workshop
 from legoflow_curator.instructions import extracted
 from legoflow_curator.instructions.briefing import make_brief
-from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Halt, UsageError
-from legoflow_curator.runs.attempt import Attempt, Finished
-from legoflow_curator.runs.clock import Clock
-from legoflow_curator.runs.options import Options
-from legoflow_curator.runs.slots import Stopped
+from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Halt, Stopped, UsageError
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.model import PullRef, PullRequest

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from legoflow_curator.attempts.options import Options
 from legoflow_curator.cli.common import JsonFlag, StateDir, console, open_workspace, print_json, with_options
 from legoflow_curator.cli.ending import ending_lines
 from legoflow_curator.cli.progress import Display
@@ -16,7 +17,6 @@ from legoflow_curator.config.schema import Params
 from legoflow_curator.languages.names import find_language, language_name
 from legoflow_curator.outcome import UsageError
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.run import run
 from legoflow_curator.runs.status import summarize
 from legoflow_curator.sources.ids import read_ids

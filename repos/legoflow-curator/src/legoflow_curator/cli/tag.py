@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.progress import MofNCompleteColumn, Progress
 
+from legoflow_curator.attempts.records import Usage
 from legoflow_curator.cli.common import JsonFlag, console, open_workspace, print_json
 from legoflow_curator.outcome import UsageError
-from legoflow_curator.runs.records import Usage
 from legoflow_curator.tasks.layout import find_tasks
 
 if TYPE_CHECKING:

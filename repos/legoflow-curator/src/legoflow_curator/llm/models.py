@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from legoflow_curator.attempts.records import Usage
 from legoflow_curator.instructions.brief import Brief, Description
 from legoflow_curator.llm.budget import Meter, RunBudget, open_budget
 from legoflow_curator.llm.chat import ask_chat
@@ -18,7 +19,6 @@ from legoflow_curator.llm.question import Question
 from legoflow_curator.llm.typed import Asker
 from legoflow_curator.llm.watch import POLL_SECONDS, Watch
 from legoflow_curator.outcome import Halt
-from legoflow_curator.runs.records import Usage
 from legoflow_curator.templating import render
 from legoflow_curator.workspace import Workspace
 

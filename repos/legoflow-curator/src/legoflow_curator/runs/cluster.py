@@ -15,11 +15,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from legoflow_curator.attempts.attempt import Attempt, Finished
+from legoflow_curator.attempts.clock import Clock
 from legoflow_curator.config.schema import Config, Input, RuntimeInfo
 from legoflow_curator.environments.saved import recipe_file
 from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Halt, Reason, UsageError
-from legoflow_curator.runs.attempt import Attempt, Finished
-from legoflow_curator.runs.clock import Clock
 from legoflow_curator.runs.local import make_pipeline
 from legoflow_curator.runs.node import Job, Node
 from legoflow_curator.runs.placement import Placement

@@ -14,9 +14,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from legoflow_curator.attempts.records import Outcome, Run, Tally, Usage
 from legoflow_curator.files import packaged
 from legoflow_curator.outcome import Status, UsageError
-from legoflow_curator.runs.records import Outcome, Run, Tally, Usage
 from legoflow_curator.sources.model import PullRef
 
 SCHEMA_VERSION = 1

@@ -7,12 +7,12 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from legoflow_curator.attempts.attempt import Finished
+from legoflow_curator.attempts.options import Options
 from legoflow_curator.config.schema import Config
 from legoflow_curator.environments.saved import recipe_file
 from legoflow_curator.files import machine_folder, write_atomic
-from legoflow_curator.runs.attempt import Finished
 from legoflow_curator.runs.local import make_pipeline
-from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.slots import concurrency
 from legoflow_curator.sandbox.archive import pack_path
 from legoflow_curator.sources.model import PullRef

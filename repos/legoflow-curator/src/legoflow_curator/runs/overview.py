@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from legoflow_curator.attempts.records import Run, Tally, Usage
 from legoflow_curator.languages.names import LANGUAGES
 from legoflow_curator.outcome import Status
 from legoflow_curator.runs.index import counts_by_run, describe_run
 from legoflow_curator.runs.jobs import PROXY, Jobs
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.records import Run, Tally, Usage
 from legoflow_curator.runs.status import summarize
 from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.workspace import Workspace

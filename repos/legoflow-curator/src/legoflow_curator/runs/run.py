@@ -8,13 +8,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from legoflow_curator.attempts.options import Options
+from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.dataset.exclusions import load_exclusions
 from legoflow_curator.outcome import Halt, UsageError
 from legoflow_curator.runs.index import write_index
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.options import Options
 from legoflow_curator.runs.plan import make_plan, uses_model
-from legoflow_curator.runs.records import Outcome
 from legoflow_curator.runs.shelf import Shelf
 from legoflow_curator.sources.model import PullRef
 from legoflow_curator.sources.resolver import Sources

@@ -7,9 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from legoflow_curator.outcome import Reason, Status
-from legoflow_curator.runs.records import Outcome
-from legoflow_curator.runs.slots import Stopped
+from legoflow_curator.attempts.records import Outcome
+from legoflow_curator.outcome import Reason, Status, Stopped
 from legoflow_curator.runs.worker import Worker
 from legoflow_curator.sources.model import PullRef
 

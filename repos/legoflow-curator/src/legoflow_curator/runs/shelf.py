@@ -8,14 +8,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from legoflow_curator.attempts.attempt import Finished
+from legoflow_curator.attempts.options import Options
+from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.files import write_atomic
 from legoflow_curator.instructions.brief import Brief
 from legoflow_curator.languages.names import LANGUAGES
 from legoflow_curator.outcome import Status
-from legoflow_curator.runs.attempt import Finished
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.options import Options
-from legoflow_curator.runs.records import Outcome
 from legoflow_curator.sources.model import PullRef, task_id
 from legoflow_curator.tasks.evidence import changed_since_verified, read_evidence
 from legoflow_curator.tasks.layout import BrokenTask, TaskDir

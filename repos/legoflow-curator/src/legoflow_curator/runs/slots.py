@@ -10,6 +10,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from legoflow_curator.files import machine_folder
+from legoflow_curator.outcome import Stopped
 
 _MEMORY_PER_SLOT = 3 * 2**30
 
@@ -24,10 +25,6 @@ def concurrency(setting: int | str, per_cpu: int = 1) -> int:
 def machine_limit(setting: int | str) -> int:
     """`auto` is two for each CPU, since a pull request spends much of its time waiting for downloads and for Docker."""
     return concurrency(setting, per_cpu=2)
-
-
-class Stopped(Exception):
-    """The run is ending."""
 
 
 @contextmanager

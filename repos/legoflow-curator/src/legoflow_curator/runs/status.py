@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from legoflow_curator.attempts.records import Tally, Usage
 from legoflow_curator.outcome import LOST_TO_ENVIRONMENT, Reason, Status
-from legoflow_curator.runs.records import Tally, Usage
 
 UNKNOWN_LANGUAGE = "unknown"
 _TOP_REASONS = 8

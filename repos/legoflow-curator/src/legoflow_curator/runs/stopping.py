@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import psutil
 
+from legoflow_curator.attempts.records import Run
 from legoflow_curator.runs.jobs import AGGREGATOR, MARK_VARIABLE, PROXY, Job, Jobs
 from legoflow_curator.runs.ledger import Ledger
-from legoflow_curator.runs.records import Run
 
 DEFAULT_GRACE = 30
 

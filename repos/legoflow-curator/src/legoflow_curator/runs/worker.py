@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Protocol
 
 from filelock import FileLock, Timeout
 
+from legoflow_curator.attempts.attempt import Attempt, Finished
+from legoflow_curator.attempts.clock import Clock
+from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.dataset.exclusions import Exclusions
-from legoflow_curator.outcome import Halt, Reason, Status
-from legoflow_curator.runs.attempt import Attempt, Finished
-from legoflow_curator.runs.clock import Clock
+from legoflow_curator.outcome import Halt, Reason, Status, Stopped
 from legoflow_curator.runs.plan import conditions
-from legoflow_curator.runs.records import Outcome
 from legoflow_curator.runs.redescribe import redescribe
 from legoflow_curator.runs.shelf import Shelf
-from legoflow_curator.runs.slots import Stopped
 from legoflow_curator.sources.model import PullRef
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from legoflow_curator.attempts.clock import Clock
 from legoflow_curator.environments.builder import Environment
 from legoflow_curator.grader.report import Report, Result
 from legoflow_curator.outcome import Halt, Reason
-from legoflow_curator.runs.clock import Clock
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.triage.change import Change

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+from legoflow_curator.attempts.attempt import Attempt
 from legoflow_curator.instructions.brief import Description
-from legoflow_curator.runs.attempt import Attempt
 from legoflow_curator.sandbox.container import Resources
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.tasks.evidence import write_evidence

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from legoflow_curator.attempts.clock import Clock
+from legoflow_curator.attempts.records import Outcome, Usage
 from legoflow_curator.instructions.brief import Brief, Description
 from legoflow_curator.outcome import Halt, Reason, Status
-from legoflow_curator.runs.clock import Clock
-from legoflow_curator.runs.records import Outcome, Usage
 from legoflow_curator.sources.model import PullRef
 from legoflow_curator.tasks.layout import TaskDir
 

@@ -47,7 +47,7 @@ class Outcome:
     seconds: float = 0.0
     finished_at: float | None = None
     timings: dict[str, float] = field(default_factory=dict)
-    """Seconds for each stage. `tests` and `installs` are the parts of those spent in test runs and in installs."""
+    """Seconds for each stage, and for parts of those: `tests`, `installs`, `toolchain`, `build` and the like."""
     evidence: dict[str, Any] = field(default_factory=dict)
     usage: Usage = Usage()
     run_id: str | None = None
