@@ -10,7 +10,7 @@ ROOT=$(CDPATH='' cd -P -- "$(dirname -- "$0")/.." && pwd)
 . "$ROOT/scripts/lib/machine.sh"
 
 REPO_CAP=3
-SAMPLE=artifacts/sample/timespan
+SAMPLE=artifacts/sample-history/timespan
 CURATOR_COMMAND=${CURATOR_COMMAND:-$(dirname -- "$0")/curator}
 export CURATOR_COMMAND
 

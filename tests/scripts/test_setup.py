@@ -150,7 +150,7 @@ def test_curator_runs_through_a_link_in_the_callers_folder_and_sets_itself_up(ma
 
 def test_the_quick_start_farms_the_sample_or_a_little_of_a_repository(machine):
     machine.with_docker("running").run("scripts/quickstart.sh")
-    sample = "artifacts/sample/timespan"
+    sample = "artifacts/sample-history/timespan"
     assert machine.calls("legoflow") == [f"legoflow-curator setup --sample {sample}", f"legoflow-curator farm {sample}"]
     machine.run("scripts/quickstart.sh", "../my lib", "--yes")
     assert machine.calls("legoflow-curator farm") == ["legoflow-curator farm ../my lib --max-pr 3"]
