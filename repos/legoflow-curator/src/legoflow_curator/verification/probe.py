@@ -98,7 +98,7 @@ class Prober:
         nearby = chosen.nearby if self.nearby_seconds else ()
         bench = Bench(self.engine, environment.image, task)
         with (
-            tempfile.TemporaryDirectory(prefix="curator-probe-") as folder,
+            tempfile.TemporaryDirectory(dir=task.root.parent) as folder,
             closing(Side(bench, self.change.fix.patch())) as fixed,
             closing(Side(replace(bench, task=TaskDir(Path(folder))), None)) as buggy,
         ):
