@@ -23,9 +23,11 @@ def source_ahead(engine: Engine, context: BuildContext, timeout: float) -> Itera
         def build() -> None:
             early.write_base()
             early.write_source()
+            # Docker 20.10 can deadlock when two containers leave one network at once, as this and the freeze often do.
+            offline = not context.change.pr.public_url
             # The task's own build meets the same failure, and knows what to make of it.
             with suppress(BuildFailed, Halt):
-                images.append(build_image(engine, early.folder, timeout, "source"))
+                images.append(build_image(engine, early.folder, timeout, "source", offline=offline))
 
         def join() -> None:
             building.result()

@@ -1,6 +1,7 @@
 """Builds images, each under a name that its inputs determine, so that no image is built twice."""
 
 import hashlib
+import math
 import os
 import re
 import tempfile
@@ -21,6 +22,7 @@ from legoflow_curator.sandbox.engine import NO_SPACE, Engine, docker_errors
 BUILD_MEMORY = 8 * 2**30
 MAX_LOG = 200_000
 SOURCE_STAGE = "source"
+_GRACE_SECONDS = 120
 
 
 class BuildFailed(Exception):
@@ -46,7 +48,7 @@ def usage_marker(name: str) -> Path:
     return machine_folder("images") / name.replace(":", "@")
 
 
-def build_image(engine: Engine, context: Path, timeout: float, kind: str = "task") -> str:
+def build_image(engine: Engine, context: Path, timeout: float, kind: str = "task", *, offline: bool = False) -> str:
     """The name of the image of `context`, built now unless it exists. Others who want it meanwhile wait for it."""
     name = image_name(context, kind)
     with FileLock(f"{usage_marker(name)}.lock"):
@@ -61,6 +63,9 @@ def build_image(engine: Engine, context: Path, timeout: float, kind: str = "task
                     rm=True,
                     forcerm=True,
                     decode=True,
+                    network_mode="none" if offline else None,
+                    # Only an engine that hangs is silent for longer than the build may take.
+                    timeout=math.ceil(timeout) + _GRACE_SECONDS,
                     container_limits={"memory": BUILD_MEMORY, "memswap": BUILD_MEMORY},
                 )
                 _Build(engine, timeout).follow(events)
