@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from legoflow_curator.checks import may_deadlock
 from tests.support.cli import curator, curator_json
 from tests.support.github_server import TOKEN, GitHubServer
 from tests.support.model_server import Fail, ModelServer
@@ -63,6 +64,10 @@ def test_a_ready_workspace_passes_and_gives_the_plan(tmp_path, github):
 
     report = curator_json(tmp_path, "check", env=github.variables)
 
-    assert set(statuses(report).values()) == {"ok"}
+    assert {status for name, status in statuses(report).items() if name != "docker version"} == {"ok"}
     assert report["plan"]["languages"] == {"go": {"collected": 0, "verified": 0, "max_verified_tasks": 50}}
     assert report["plan"]["model"]["cc_provider_mode"] == "none"
+
+
+def test_an_engine_that_can_deadlock_is_known_by_its_version():
+    assert list(map(may_deadlock, ["20.10.24+dfsg1", "20.10.27", "28.2.2", "dev"])) == [True, False, False, False]

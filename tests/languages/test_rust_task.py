@@ -88,6 +88,14 @@ def test_a_hang_fails_one_test_and_the_others_still_run(made, tmp_path):
     assert run.passed("cart/src/lib.rs::money::tests::whole")
 
 
+def test_a_repeat_compiles_nothing_and_shows_the_same_tests(made):
+    bench = bench_for(made.task)
+    with bench.container() as container:
+        [first], [again] = (bench.run_grader(container, mode, "1") for mode in ("--probe", "--again"))
+    assert ("Compiling" in first.log, "Compiling" in again.log) == (True, False)
+    assert first.results.keys() == again.results.keys()
+
+
 def test_dependencies_are_those_of_the_merge_date(made):
     lock = tomllib.loads((made.task.environment / "deps/merged/Cargo.lock").read_text())
     assert {package["name"]: package["version"] for package in lock["package"]}["itoa"] == "1.0.11"

@@ -14,7 +14,8 @@ import pytest
 
 from legoflow_curator.config.schema import Machine
 from legoflow_curator.grader.spec import Spec
-from legoflow_curator.sandbox import disk
+from legoflow_curator.outcome import Halt
+from legoflow_curator.sandbox import disk, images
 from legoflow_curator.sandbox.container import Resources
 from legoflow_curator.sandbox.engine import IMAGE_LABEL, Engine
 from legoflow_curator.sandbox.images import build_image, usage_marker
@@ -62,6 +63,23 @@ def restarted(tmp_path_factory, history):
 def test_a_run_rides_out_a_restart_of_the_engine(restarted):
     made, cuts = restarted
     assert (len(cuts), made.outcome["status"]) == (1, "verified")
+
+
+def test_an_engine_that_hangs_in_a_build_is_an_error(tmp_path, monkeypatch):
+    (tmp_path / "Dockerfile").write_text(f"FROM {Machine().base_image}\nLABEL unique={tmp_path.name}\n")
+    building = threading.Event()
+
+    def fall_silent(request):
+        if b"/build?" in request:
+            building.set()
+        return b" " if building.is_set() else None
+
+    monkeypatch.setattr(images, "_GRACE_SECONDS", 0)
+    with tempfile.TemporaryDirectory() as short, EngineProxy(f"{short}/engine", fall_silent) as env:
+        monkeypatch.setenv("DOCKER_HOST", env["DOCKER_HOST"])
+        with pytest.raises(Halt, match="timed out") as failure:
+            build_image(Engine.connect(), tmp_path, 1)
+    assert failure.value.is_error
 
 
 def test_a_full_disk_is_an_error_and_the_verified_task_stays(restarted, history):

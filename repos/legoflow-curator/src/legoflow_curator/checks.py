@@ -1,6 +1,7 @@
 """Tests everything that a run depends on, and reports every fault at once."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -137,12 +138,21 @@ def _docker(workspace: Workspace) -> Iterator[Finding]:
         facts = engine.client.info()
     size = f"{facts['NCPU']} CPUs, {facts['MemTotal'] / 2**30:.0f} GiB"
     yield Finding("docker", "ok", f"Engine {facts['ServerVersion']}, {size}.")
+    if may_deadlock(facts["ServerVersion"]):
+        detail = "This version can hang for good when two containers leave a network at once."
+        remedy = "Use a later one for long runs. If it hangs, restart it and run again; nothing is lost."
+        yield Finding("docker version", "warning", detail, remedy)
     if (folder := Path(facts["DockerRootDir"])).exists():
         yield _free_space("docker disk", folder, workspace)
     if engine.image_id(image):
         yield Finding("base image", "ok", image)
     else:
         yield Finding("base image", "warning", f"{image} is not here yet; the first run must get it.", _SETUP)
+
+
+def may_deadlock(version: str) -> bool:
+    """The bug that moby/moby#46661 reports."""
+    return bool((match := re.match(r"20\.10\.(\d+)", version)) and int(match[1]) <= 26)
 
 
 def _model(workspace: Workspace) -> Iterator[Finding]:
