@@ -3,7 +3,7 @@
 import math
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import tomli_w
@@ -21,6 +21,7 @@ from legoflow_curator.tasks.network import SolverNetwork, set_network
 from legoflow_curator.tasks.tests_folder import make_spec, write_tests
 from legoflow_curator.triage.change import Change
 from legoflow_curator.verification.probe import Probe
+from legoflow_curator.verification.repeats import LEAST_TEST_SECONDS
 
 SOLVER_SECONDS = 3600
 _PLACEHOLDER = re.compile(r"\{\{\s*[a-z_.]+\s*\}\}|\{%.*%\}|\bTODO: fill|<(TEST_COMMAND|FILL[ _]?IN)>", re.IGNORECASE)
@@ -41,8 +42,17 @@ class Allowance:
         # The peak is that of the largest process, and a parallel build has one for each CPU.
         memory = 1024 * min(max(math.ceil(max(run.peak_mb for run in runs) * (cpus + 1) / 1024) + 1, 2), 8)
         # A solver's change may force a full rebuild where the real fix did not.
-        tests = _round_up(60 + 6 * longest.seconds + 3 * build_seconds, 120)
+        tests = _round_up(180 + 6 * longest.seconds + 3 * build_seconds, 120)
         return cls(Resources(cpus, memory), tests, _round_up(600 + 4 * (build_seconds + install_seconds), 900))
+
+
+def seconds_for_one_test(runs: list[Report], total: int) -> float:
+    """A test of threads may take many times its usual time, and must not then cost a sound fix its reward.
+
+    But where tests hang, each must end soon enough for the others to run.
+    """
+    failed = (result for run in runs for result in run.results.values() if result.status == "failed")
+    return total / 6 if any(result.seconds > LEAST_TEST_SECONDS - 1 for result in failed) else total / 2
 
 
 def _round_up(value: float, step: int) -> int:
@@ -56,7 +66,9 @@ def assemble(
     environment = probe.environment
     task = TaskDir(environment.folder.parent)
     allowance = Allowance.measured(probe.after, environment.build_seconds, install_seconds)
-    write_tests(task, change, make_spec(change, environment.recipe, probe.targets, allowance.test_seconds, probe.slow))
+    spec = make_spec(change, environment.recipe, probe.targets, allowance.test_seconds, probe.slow)
+    per_test = seconds_for_one_test([*probe.after, *probe.before], allowance.test_seconds)
+    write_tests(task, change, replace(spec, test_timeout=per_test))
     write_solution(task, change)
     write_config(task, change, allowance, network)
     write_description(task, description)
