@@ -17,20 +17,22 @@ from legoflow_curator.tasks.layout import TaskDir
 _DEPENDENCIES = "FROM toolchain AS dependencies\n"
 
 
-def baseline_seconds(task: TaskDir) -> float:
+def run_baseline(task: TaskDir) -> tuple[float, bool]:
+    """Its seconds, and whether NOP scored 0 and Oracle 1."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         copy = TaskDir(shutil.copytree(task.root, folder / task.id))
         _unshare(copy, folder / "toolchain")
         _share_the_verifier(copy)
-        started = time.monotonic()
-        for agent, expected in (("nop", 0), ("oracle", 1)):
+        started, rewards = time.monotonic(), []
+        for agent in ("nop", "oracle"):
             jobs = folder / agent
             arguments = [Path(sys.executable).with_name("harbor"), "run", "-p", copy.root, "-a", agent, "-o", jobs]
             done = subprocess.run(arguments, check=False, capture_output=True, text=True, cwd=folder)
-            if [float(path.read_text()) for path in jobs.glob("*/*/verifier/reward.txt")] != [expected]:
-                raise SystemExit(f"The baseline's {agent} trial of {task.id} did not score {expected}.\n{done.stdout}")
-        return time.monotonic() - started
+            if (reward := next(jobs.glob("*/*/verifier/reward.txt"), None)) is None:
+                raise SystemExit(f"The baseline's {agent} trial of {task.id} gave no reward.\n{done.stdout}")
+            rewards.append(float(reward.read_text()))
+        return time.monotonic() - started, rewards == [0, 1]
 
 
 def _unshare(task: TaskDir, context: Path) -> None:

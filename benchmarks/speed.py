@@ -20,7 +20,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.baseline import baseline_seconds
+from benchmarks.baseline import run_baseline
 from benchmarks.sizes import sizes
 from legoflow_curator.attempts.records import Outcome
 from legoflow_curator.runs.ledger import Ledger
@@ -80,16 +80,17 @@ def compare(workspace: Path, first: list[Outcome], warm: list[Outcome], count: i
     made = [outcome for outcome in first if outcome.task_dir]
     count = min(count, len(made))
     chosen = [made[(2 * index + 1) * len(made) // (2 * count)] for index in range(count)]
-    baseline = {}
+    baseline, wrong = {}, []
     for outcome in chosen:
-        baseline[outcome.task_id] = seconds = baseline_seconds(TaskDir(workspace / outcome.task_dir))
-        print(f"baseline {outcome.task_id} ({seconds:.1f} s)", file=sys.stderr)
+        baseline[outcome.task_id], right = run_baseline(TaskDir(workspace / outcome.task_dir))
+        wrong += [] if right else [outcome.task_id]
+        print(f"baseline {outcome.task_id} ({baseline[outcome.task_id]:.1f} s)", file=sys.stderr)
     runs = {
         "first_run": {o.task_id: o.seconds for o in chosen},
         "first_run_less_toolchains": {o.task_id: o.seconds - o.timings["toolchain"] for o in chosen},
         "warm": {o.task_id: o.seconds for o in warm if o.task_dir and o.task_id in baseline},
     }
-    return {"tasks": count, "seconds": round(statistics.median(baseline.values()), 1)} | {
+    return {"tasks": count, "seconds": round(statistics.median(baseline.values()), 1), "wrong_rewards": wrong} | {
         name: {
             "seconds": round(statistics.median(own.values()), 1),
             "times_as_fast": round(statistics.median(baseline[task] / seconds for task, seconds in own.items()), 2),
