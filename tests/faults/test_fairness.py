@@ -6,6 +6,7 @@ from legoflow_curator.grader.report import Breakage, Report, Result
 from legoflow_curator.outcome import Halt
 from legoflow_curator.verification.fairness import Fairness
 from legoflow_curator.verification.locator import Locator
+from legoflow_curator.verification.novelties import find_novelties
 from legoflow_curator.verification.probe import Probe, select
 from tests.support.shapes import FIXED, SOURCE, shapes
 from tests.support.tasks import change_of
@@ -40,7 +41,7 @@ def judged(folder, header, tests, load_error=None):
     before = [Report.of([Breakage("load", load_error, FILE)])] if load_error else run("failed")
     with change_of(history, 1) as change:
         probe = Probe(None, (FILE,), (FILE,), run("passed"), before, select(run("passed"), before))
-        fairness = Fairness(Locator(change), probe)
+        fairness = Fairness(Locator(change), probe, find_novelties(change))
         selection = fairness.fair_selection()
         return selection, fairness.demands(selection)
 

@@ -1,7 +1,7 @@
 """One pull request, from its id to a task that has passed every gate."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,7 @@ from legoflow_curator.triage.stage import triage
 from legoflow_curator.verification.fairness import Fairness
 from legoflow_curator.verification.leaks import shared_paths
 from legoflow_curator.verification.locator import Locator
+from legoflow_curator.verification.novelties import find_novelties
 from legoflow_curator.verification.probe import Probe, Prober
 from legoflow_curator.verification.stage import Verifier
 from legoflow_curator.workspace import Workspace
@@ -73,8 +74,12 @@ class Pipeline:
         with clock.waiting():
             cleanup.enter_context(self.slot())
         locator = Locator(change)
-        probe = self._probe(attempt, locator, cleanup)
-        fairness = Fairness(locator, probe)
+        # An install leaves a CPU idle.
+        helper = cleanup.enter_context(ThreadPoolExecutor(1))
+        novelties = helper.submit(find_novelties, change)
+        helper.submit(locator.read_ahead)
+        probe = self._probe(attempt, locator, helper, cleanup)
+        fairness = Fairness(locator, probe, novelties.result())
         selection = fairness.fair_selection()
 
         clock.enter("describe")
@@ -98,17 +103,16 @@ class Pipeline:
         if self.models:
             attempt.models = self.models.for_pr(attempt.ref.task_id, self.options.cc_timeout or params.cc_timeout)
 
-    def _probe(self, attempt: Attempt, locator: Locator, cleanup: ExitStack) -> Probe:
+    def _probe(self, attempt: Attempt, locator: Locator, helper: Executor, cleanup: ExitStack) -> Probe:
         """The environment and probe stages, which take turns until a recipe works."""
         change, settings = locator.change, self.workspace.settings
         state = self.workspace.language_state(change.language)
         # Harbor's trials are the last run on each side.
         repeats = max(settings.validation.repeats - 1, 1)
-        indexer = cleanup.enter_context(ThreadPoolExecutor(1))
 
         def index(toolchain: str, dependencies: str) -> None:
             """The leak scan keeps its index of the shared layers, so that can be made while the project builds."""
-            indexer.submit(shared_paths, self.engine, toolchain, dependencies)
+            helper.submit(shared_paths, self.engine, toolchain, dependencies)
 
         search = Search(
             Builder(self.engine, change, attempt.clock, settings.machine.base_image, self.workspace.state, index),

@@ -8,10 +8,10 @@ from functools import cached_property
 
 from legoflow_curator.grader.classify import Kind, classify, language_of
 from legoflow_curator.grader.report import Result
-from legoflow_curator.languages.base import Definition
 from legoflow_curator.outcome import Halt, Reason
 from legoflow_curator.triage.change import Diff
 from legoflow_curator.verification.locator import Locator, words
+from legoflow_curator.verification.novelties import Novelty
 from legoflow_curator.verification.probe import Probe, Selection
 
 _READS = re.compile(
@@ -28,25 +28,6 @@ _LONGEST_MESSAGE = 200
 
 
 @dataclass(frozen=True)
-class Novelty:
-    """A definition that the fix adds, or whose declaration it changes."""
-
-    path: str
-    definition: Definition
-    earlier: Definition | None
-
-    @property
-    def new_parameters(self) -> set[str]:
-        return set(self.definition.parameters) - set(self.earlier.parameters if self.earlier else ())
-
-    @property
-    def called_as(self) -> str:
-        """A constructor goes by the name of its class."""
-        item = self.definition
-        return item.owner.rpartition(".")[2] if item.name in ("__init__", "__new__", "constructor") else item.name
-
-
-@dataclass(frozen=True)
 class Demands:
     novelties: tuple[Novelty, ...]
     names: tuple[str, ...]
@@ -54,25 +35,12 @@ class Demands:
 
 
 class Fairness:
-    def __init__(self, locator: Locator, probe: Probe) -> None:
+    def __init__(self, locator: Locator, probe: Probe, novelties: list[Novelty]) -> None:
         self.locator = locator
         self.change = locator.change
         self.language = locator.language
         self.probe = probe
-
-    @cached_property
-    def novelties(self) -> list[Novelty]:
-        found: dict[tuple[str, str, str], Novelty] = {}
-        # A function that is declared twice has its documentation in the header.
-        for path in sorted(self.change.source_paths, key=lambda path: not path.endswith((".h", ".hh", ".hpp", ".hxx"))):
-            old = self.language.outline(path, self.change.base.text(path))
-            earlier = {(item.owner, item.name): item for item in old}
-            declared = {(item.owner, item.name, item.signature) for item in old}
-            for item in self.language.outline(path, self.change.fixed.text(path)):
-                key = (item.owner, item.name, item.signature)
-                if item.kind != "test" and key not in declared:
-                    found.setdefault(key, Novelty(path, item, earlier.get(key[:2])))
-        return list(found.values())
+        self.novelties = novelties
 
     def fair_selection(self) -> Selection:
         """The probe's selection without the tests that no solver could be expected to pass."""
@@ -139,12 +107,16 @@ class Fairness:
             {item.name for item in new if not item.public} - {item.name for item in new if item.public}
         ) - self._old_words
 
+    @cached_property
+    def _written_file(self) -> re.Pattern[str]:
+        written = (path for path in self.change.fix.paths if classify(path) in (Kind.SOURCE, Kind.DOCS, Kind.CI))
+        names = "|".join(re.escape(posixpath.basename(path)) for path in written)
+        return re.compile(rf"[\"'`/]({names})[\"'`]")
+
     def _objection(self, result: Result, *, failed: bool) -> str:
         located = self.locator.locate(result)
         text = self.locator.text(located) if located else ""
-        written = (path for path in self.change.fix.paths if classify(path) in (Kind.SOURCE, Kind.DOCS, Kind.CI))
-        names = "|".join(re.escape(posixpath.basename(path)) for path in written)
-        if _INTROSPECTS.search(text) or (_READS.search(text) and re.search(rf"[\"'`/]({names})[\"'`]", text)):
+        if _INTROSPECTS.search(text) or (_READS.search(text) and self._written_file.search(text)):
             return "reads-source"
         if not failed:
             return ""

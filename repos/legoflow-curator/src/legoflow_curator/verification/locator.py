@@ -51,6 +51,11 @@ class Locator:
         """The changed test files that hold code."""
         return [path for path in self.change.tests.paths if path in self.change.merged and language_of(path)]
 
+    def read_ahead(self) -> None:
+        """Parse the changed files now, so that `locate` need not."""
+        for path in self.changed_files:
+            self._file(path)
+
     def locate(self, result: Result) -> Located | None:
         found = []
         for path in [result.file] if result.file in self.change.merged else self.changed_files:
