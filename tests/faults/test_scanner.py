@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from legoflow_curator.sandbox.archive import pack_files
+from legoflow_curator.sources.git import Repo
 from legoflow_curator.triage.change import Diff
 from legoflow_curator.verification import scanner
 from legoflow_curator.verification.leaks import secrets_of
@@ -67,6 +68,21 @@ def test_the_buggy_tree_its_bytecode_and_a_broken_archive_are_not(change):
     files = {f"/app/src/{SOURCE}": BUGGY.encode(), f"/app/src/{TESTS}": OLD_TEST.encode(), BYTECODE: compiled(BUGGY)}
     files["/opt/cut.whl"] = zipped("a", b"a")[:20]
     assert [leak for path, data in files.items() for leak in scanner.examine(path, data, secrets_of(change))] == []
+
+
+@pytest.mark.parametrize("has_pcre", [True, False])
+def test_a_line_that_the_buggy_tree_holds_elsewhere_is_no_secret(tmp_path, monkeypatch, has_pcre):
+    old, new = r'MARKS = ["(é|*", r"\d[a-"]', 'OTHERS = ["(é|*", "$^"]'
+    history = shapes(tmp_path, **{"src/shapes/marks.py": f"{old}\n"})
+    history.squash(1, "Fix the area", {SOURCE: f"{BUGGY}{old}\n{new}\n", TESTS: NEW_TEST})
+    git = Repo.git
+
+    def without_pcre(repo, *arguments, **options):
+        return git(repo, *("--no-such-option" if word == "-P" else word for word in arguments), **options)
+
+    with change_of(history, 1) as change:
+        monkeypatch.setattr(Repo, "git", git if has_pcre else without_pcre)
+        assert secrets_of(change)[0].lines == [new]
 
 
 def test_a_later_commit_is_found_behind_packed_refs(history, change):

@@ -3,7 +3,9 @@
 import gzip
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -68,13 +70,14 @@ def _longest(texts: Iterable[str]) -> list[str]:
 
 def _found_in(tree: Tree, texts: set[str]) -> set[str]:
     """Those of `texts` that stand somewhere in the tree."""
-    try:
-        patterns = "\n".join(texts).encode()
-        found = decode(tree.repo.git("grep", "-h", "-I", "-F", "-f", "-", tree.name, stdin=patterns)) if texts else ""
-    except Halt:
+    # Git tries fixed strings one at a time, which takes seconds. But it may lack PCRE, or find one pattern too long.
+    searches = {"-P": "|".join(map(re.escape, texts)), "-F": "\n".join(texts)} if texts else {}
+    for syntax, patterns in searches.items():
         # git grep fails when nothing matches. To know of no match only makes the scan stricter.
-        return set()
-    return {text for text in texts if text in found}
+        with suppress(Halt):
+            found = decode(tree.repo.git("grep", "-h", "-I", syntax, "-f", "-", tree.name, stdin=patterns.encode()))
+            return {text for text in texts if text in found}
+    return set()
 
 
 def _scan_inputs(folder: Path, secrets: list[Secret]) -> Iterator[str]:
