@@ -15,7 +15,7 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.workspace import Workspace
 from tests.support.cli import curator_json
 from tests.support.history import Executable, Link
-from tests.support.shapes import BUGGY, FIXED, NEW_TEST, PYPROJECT, SOURCE, TESTS, fixed_shapes, shapes
+from tests.support.shapes import BUGGY, FIXED, NEW_TEST, PYPROJECT, QUICK, SOURCE, TESTS, fixed_shapes, shapes
 from tests.support.tasks import CHEAT_KINDS, change_of, make, reward
 
 pytestmark = pytest.mark.docker
@@ -165,6 +165,17 @@ def test_with_no_stable_fail_to_pass_test_the_pull_request_is_rejected(tmp_path)
     history.squash(1, "Fix the area", {SOURCE: FIXED, "tests/test_wavering.py": WAVERING})
     outcome = make(tmp_path / "workspace", history, 1).outcome
     assert (outcome["status"], outcome["reason"]) == ("rejected", "flaky")
+
+
+def test_a_bug_that_hangs_fails_its_own_test_and_no_other(tmp_path):
+    history = shapes(tmp_path, **{SOURCE: BUGGY.replace("return width + height", "__import__('time').sleep(9999)")})
+    history.squash(1, "End the wait in area", {SOURCE: FIXED, TESTS: f"{NEW_TEST}\n\ndef test_later():\n    pass\n"})
+    (tmp_path / "workspace").mkdir()
+    (tmp_path / "workspace/config.yaml").write_text(QUICK)
+    assert make(tmp_path / "workspace", history, 1).expected == {
+        "fail_to_pass": [f"{TESTS}::test_area"],
+        "pass_to_pass": [f"{TESTS}::test_later", f"{TESTS}::test_perimeter"],
+    }
 
 
 def test_a_recipe_that_packs_the_merged_tree_into_the_image_is_rejected(tmp_path):
