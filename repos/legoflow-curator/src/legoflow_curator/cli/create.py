@@ -17,6 +17,7 @@ from legoflow_curator.config.schema import Params
 from legoflow_curator.languages.names import find_language, language_name
 from legoflow_curator.outcome import UsageError
 from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.runs.namesakes import claim_name
 from legoflow_curator.runs.run import run
 from legoflow_curator.runs.status import summarize
 from legoflow_curator.sources.ids import read_ids
@@ -84,7 +85,7 @@ def create(
         raise UsageError(
             "Give either --input-ids-file FILE, or --repo R with --pr N. For a whole repository, use `farm`."
         )
-    _run(workspace, sources, refs, shared, _options(workspace, shared, ids_file=input_ids_file))
+    _run(workspace, sources, refs, shared, _options(workspace, shared, ids_file=input_ids_file), repo)
 
 
 @with_options(Shared)
@@ -99,7 +100,7 @@ def farm(context: typer.Context, shared: Shared, repo: Annotated[str, typer.Argu
             f"No merged pull request was found in the history of {options.cap_repository}. Curator looks for merge"
             " commits, and for subjects that end in (#123). A shallow clone needs `git fetch --unshallow`."
         )
-    _run(workspace, sources, refs, shared, options)
+    _run(workspace, sources, refs, shared, options, repo)
 
 
 def _by_task_id(refs: list[PullRef]) -> dict[str, PullRef]:
@@ -151,10 +152,14 @@ def _number(text: str | None, flag: str, word: str, *, least: int, default: int 
     return int(text)
 
 
-def _run(workspace: Workspace, sources: Sources, refs: dict[str, PullRef], shared: Shared, options: Options) -> None:
+def _run(
+    workspace: Workspace, sources: Sources, refs: dict[str, PullRef], shared: Shared, options: Options, repo: str | None
+) -> None:
     if skips := read_skips(shared.skip_pr_files or []):
         refs = {task: ref for task, ref in refs.items() if task not in skips}
     ledger = Ledger(workspace.state)
+    if repo:
+        claim_name(ledger, sources.locate(repo), force=shared.force)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, _interrupt)
     try:
