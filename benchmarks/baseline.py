@@ -13,6 +13,7 @@ import tomli_w
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sandbox.images import build_image
 from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.verification.gates import EXPECTED_REWARDS
 
 _DEPENDENCIES = "FROM toolchain AS dependencies\n"
 
@@ -24,15 +25,15 @@ def run_baseline(task: TaskDir) -> tuple[float, bool]:
         copy = TaskDir(shutil.copytree(task.root, folder / task.id))
         _unshare(copy, folder / "toolchain")
         _share_the_verifier(copy)
-        started, rewards = time.monotonic(), []
-        for agent in ("nop", "oracle"):
+        started, rewards = time.monotonic(), {}
+        for agent in EXPECTED_REWARDS:
             jobs = folder / agent
             arguments = [Path(sys.executable).with_name("harbor"), "run", "-p", copy.root, "-a", agent, "-o", jobs]
             done = subprocess.run(arguments, check=False, capture_output=True, text=True, cwd=folder)
             if (reward := next(jobs.glob("*/*/verifier/reward.txt"), None)) is None:
                 raise SystemExit(f"The baseline's {agent} trial of {task.id} gave no reward.\n{done.stdout}")
-            rewards.append(float(reward.read_text()))
-        return time.monotonic() - started, rewards == [0, 1]
+            rewards[agent] = float(reward.read_text())
+        return time.monotonic() - started, rewards == EXPECTED_REWARDS
 
 
 def _unshare(task: TaskDir, context: Path) -> None:

@@ -21,6 +21,7 @@ from legoflow_curator.runs.namesakes import claim_name
 from legoflow_curator.runs.run import run
 from legoflow_curator.runs.status import summarize
 from legoflow_curator.sources.ids import read_ids
+from legoflow_curator.sources.locate import Location
 from legoflow_curator.sources.model import PullRef
 from legoflow_curator.sources.resolver import Sources
 from legoflow_curator.sources.skips import read_skips
@@ -85,7 +86,8 @@ def create(
         raise UsageError(
             "Give either --input-ids-file FILE, or --repo R with --pr N. For a whole repository, use `farm`."
         )
-    _run(workspace, sources, refs, shared, _options(workspace, shared, ids_file=input_ids_file), repo)
+    options = _options(workspace, shared, ids_file=input_ids_file)
+    _run(workspace, sources, refs, shared, options, sources.locate(repo) if repo else None)
 
 
 @with_options(Shared)
@@ -93,14 +95,15 @@ def farm(context: typer.Context, shared: Shared, repo: Annotated[str, typer.Argu
     """Make verified tasks from all of a repository's merged pull requests, newest first."""
     workspace = open_workspace(context, shared.state_dir)
     sources = Sources(workspace, shared.clones)
-    options = _options(workspace, shared, repository=sources.locate(repo).repository)
+    location = sources.locate(repo)
+    options = _options(workspace, shared, repository=location.repository)
     refs = _by_task_id(sources.merged(repo))
     if not refs:
         raise UsageError(
             f"No merged pull request was found in the history of {options.cap_repository}. Curator looks for merge"
             " commits, and for subjects that end in (#123). A shallow clone needs `git fetch --unshallow`."
         )
-    _run(workspace, sources, refs, shared, options, repo)
+    _run(workspace, sources, refs, shared, options, location)
 
 
 def _by_task_id(refs: list[PullRef]) -> dict[str, PullRef]:
@@ -153,13 +156,18 @@ def _number(text: str | None, flag: str, word: str, *, least: int, default: int 
 
 
 def _run(
-    workspace: Workspace, sources: Sources, refs: dict[str, PullRef], shared: Shared, options: Options, repo: str | None
+    workspace: Workspace,
+    sources: Sources,
+    refs: dict[str, PullRef],
+    shared: Shared,
+    options: Options,
+    location: Location | None,
 ) -> None:
     if skips := read_skips(shared.skip_pr_files or []):
         refs = {task: ref for task, ref in refs.items() if task not in skips}
     ledger = Ledger(workspace.state)
-    if repo:
-        claim_name(ledger, sources.locate(repo), force=shared.force)
+    if location:
+        claim_name(ledger, location, force=shared.force)
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, _interrupt)
     try:

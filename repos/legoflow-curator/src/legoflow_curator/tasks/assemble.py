@@ -3,7 +3,7 @@
 import math
 import re
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import tomli_w
@@ -66,9 +66,9 @@ def assemble(
     environment = probe.environment
     task = TaskDir(environment.folder.parent)
     allowance = Allowance.measured(probe.after, environment.build_seconds, install_seconds)
-    spec = make_spec(change, environment.recipe, probe.targets, allowance.test_seconds, probe.slow)
     per_test = seconds_for_one_test([*probe.after, *probe.before], allowance.test_seconds)
-    write_tests(task, change, replace(spec, test_timeout=per_test))
+    spec = make_spec(change, environment.recipe, probe.targets, allowance.test_seconds, probe.slow, per_test)
+    write_tests(task, change, spec)
     write_solution(task, change)
     write_config(task, change, allowance, network)
     write_description(task, description)

@@ -15,7 +15,14 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.triage.change import Change
 
 
-def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: float, skip: Sequence[str] = ()) -> Spec:
+def make_spec(
+    change: Change,
+    recipe: Recipe,
+    targets: Sequence[str],
+    timeout: float,
+    skip: Sequence[str] = (),
+    test_timeout: float = 0,
+) -> Spec:
     runner = runner_class(recipe.runner)
     # The solver's version of a protected file is never used, so where the fix changes one the task must bring it.
     trusted = {*change.tests.paths, *(path for path in change.fix.paths if runner.protects(path))} - change.parts.keys()
@@ -28,6 +35,7 @@ def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: f
         env=dict(recipe.env),
         rebuild=list(recipe.rebuild),
         timeout=round(timeout),
+        test_timeout=test_timeout,
         skip=sorted(skip),
         fix_paths=list(change.fix.paths),
         test_files=[path for path, mode in modes.items() if mode != SYMLINK],

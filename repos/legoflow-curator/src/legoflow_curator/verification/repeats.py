@@ -1,7 +1,7 @@
 """The probe's runs of the tests, on both sides at once, and which of them count as repeats."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from legoflow_curator.attempts.clock import Clock
 from legoflow_curator.grader.report import Report
@@ -83,9 +83,9 @@ class Runs:
 
     def _start(self, side: Side, scope: Scope, limit: float, repeats: int) -> Future[list[Report]]:
         change = self.locator.change
-        spec = make_spec(change, self.recipe, scope.targets, self.clock.left(limit), scope.slow)
         per_test = min(max(limit / 6, LEAST_TEST_SECONDS), TEST_SECONDS)
-        write_tests(side.bench.task, change, replace(spec, test_timeout=per_test))
+        spec = make_spec(change, self.recipe, scope.targets, self.clock.left(limit), scope.slow, per_test)
+        write_tests(side.bench.task, change, spec)
         return side.start(repeats)
 
     def _reset(self) -> None:
