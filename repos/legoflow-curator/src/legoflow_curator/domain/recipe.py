@@ -33,6 +33,7 @@ CondaSpec = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][\w.*<>=!,|+ -]
 DebianPackage = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]
 Glob = Annotated[RelativePath, StringConstraints(pattern=r"^\w[\w.*/+-]*$")]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
+_LATER_FIELDS = ("regenerate", "build_env")
 
 
 class Recipe(BaseModel):
@@ -49,6 +50,8 @@ class Recipe(BaseModel):
     """Debian packages."""
     env: dict[Variable, Annotated[str, AfterValidator(_one_line)]] = Field(default_factory=dict)
     """Variables for every later step, for the solver and for the tests. `$PATH` and the like are expanded."""
+    build_env: dict[Variable, Annotated[str, AfterValidator(_one_line)]] = Field(default_factory=dict)
+    """Variables for Curator's own steps and the grader's. The solver, and an agent's installer, do not get them."""
     files: dict[RelativePath, str] = Field(default_factory=dict)
     """Text files put in /opt/deps before `freeze`."""
     freeze: tuple[str, ...] = ()
@@ -72,7 +75,7 @@ class Recipe(BaseModel):
     @property
     def key(self) -> str:
         # Ledgers and what was learnt of a repository hold keys, which a step that is not used must not change.
-        text = self.model_dump_json(exclude=None if self.regenerate else {"regenerate"})
+        text = self.model_dump_json(exclude={name for name in _LATER_FIELDS if not getattr(self, name)})
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def with_system_packages(self, *packages: str) -> "Recipe":

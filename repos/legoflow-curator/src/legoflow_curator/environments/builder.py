@@ -101,7 +101,7 @@ class Builder:
     def _pins(self, base: str, specs: tuple[str, ...]) -> str:
         if not specs:
             return ""
-        saved = self.state / f"toolchains/{hashlib.sha256(repr(sorted(specs)).encode()).hexdigest()[:16]}.lock"
+        saved = self.state / f"toolchains/{hashlib.sha256(repr(sorted(specs)).encode()).hexdigest()[:16]}.jsonl"
         if not saved.exists():
             with Container(self.engine, base, network=True) as container:
                 done = container.run(_solve_command(specs), timeout=self.clock.left(600))
@@ -121,7 +121,7 @@ class Builder:
             return
         moment = self.change.pr.merged_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         with self.checkout(context, image) as container:
-            script = "\n".join(["set -o pipefail", f"cd {shlex.quote(f'./{recipe.workdir}')}", *recipe.freeze])
+            script = context.render("freeze.sh")
             done = container.run(script, env={"AS_OF": moment}, timeout=self.clock.left(STEP_TIMEOUT))
             if done.code:
                 reason = Reason.DISK if NO_SPACE in done.output.lower() else Reason.INSTALL_FAILED

@@ -99,7 +99,7 @@ def write_config(task: TaskDir, change: Change, allowance: Allowance, network: S
         "artifacts": [str(paths.SOURCE)],
         "task": {"name": f"curator/{change.pr.task_id.lstrip('._-').replace('..', '.')}"},
         "metadata": _provenance(change.pr, change.language),
-        "environment": {"build_timeout_sec": allowance.build_seconds, **machine},
+        "environment": {"build_timeout_sec": allowance.build_seconds, "workdir": str(paths.SOURCE), **machine},
         "agent": {"timeout_sec": SOLVER_SECONDS, "user": paths.USER},
         "verifier": {
             # The grader stops the tests itself, and must have time left to write the reward.

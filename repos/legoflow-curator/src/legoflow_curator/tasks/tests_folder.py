@@ -33,7 +33,7 @@ def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: f
         runner_options=load_language(change.language).runner_options(change, recipe) | recipe.runner_options,
         targets=list(targets),
         workdir=recipe.workdir,
-        env=dict(recipe.env),
+        env=recipe.env | recipe.build_env,
         regenerate=list(recipe.regenerate),
         rebuild=list(recipe.rebuild),
         timeout=round(timeout),

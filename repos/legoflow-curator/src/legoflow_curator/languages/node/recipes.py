@@ -66,10 +66,9 @@ class Plan:
         return Recipe(
             toolchain=(f"nodejs={self.node}",),
             system_packages=("build-essential",) if self.scripts else (),
-            env={"PATH": path, "npm_config_update_notifier": "false"}
-            | _MANAGER_ENV.get(self.manager.name, {})
+            env={"PATH": path, "npm_config_update_notifier": "false"} | _MANAGER_ENV.get(self.manager.name, {}),
             # The headers for addons are beside Node itself.
-            | ({"npm_config_nodedir": "/opt/toolchain"} if self.scripts else {}),
+            build_env={"npm_config_nodedir": "/opt/toolchain"} if self.scripts else {},
             files=files,
             freeze=freeze,
             install=_lines("install", **values),

@@ -83,7 +83,8 @@ def _recipe(needs: Needs, minor: int, breadth: Breadth, *, install: bool) -> Rec
         # These wheels hold releases of some thirty libraries, any of which may be this project.
         prune=("lib/python3*/ensurepip/_bundled/*.whl",),
         system_packages=tuple(packages),
-        env={"VIRTUAL_ENV": str(VENV), "PATH": f"{VENV}/bin:$PATH", "UV_PYTHON_DOWNLOADS": "never"},
+        env={"VIRTUAL_ENV": str(VENV), "PATH": f"{VENV}/bin:$PATH"},
+        build_env={"UV_PYTHON_DOWNLOADS": "never"},
         files={_INPUT: "".join(f"{line}\n" for line in sorted(wanted))},
         freeze=(_script("freeze.sh").replace("PROJECT", " --no-emit-package ".join(map(shlex.quote, own))),),
         install=(_script("install.sh"),),
