@@ -150,3 +150,14 @@ def test_the_users_own_credentials_work_but_do_not_make_a_remote_public(workspac
     assert len(Sources(workspace).merged(url)) == 2
     assert not Remote(url).answers_anonymously()
     assert Remote(history.path.as_uri()).answers_anonymously()
+
+
+def test_a_fork_has_its_parents_root_commit_even_after_it_takes_in_another_history(history, workspace, tmp_path):
+    root = history.git("rev-list", "--max-parents=0", "HEAD")
+    other = History(tmp_path / "other", {"vendored.py": "0\n"})
+    history.git("clone", "-q", ".", str(tmp_path / "host/zeta/fork.git"))
+    fork = History(tmp_path / "host/zeta/fork.git")
+    fork.git("pull", "-q", "--no-rebase", "--allow-unrelated-histories", "--no-edit", str(other.path))
+    fork.squash(9, "Ninth", {"lib.py": "9\n"})
+    sources = Sources(workspace)
+    assert [sources.get(PullRef(*ref))[0].root_commit for ref in (("acme/lib", 2), ("zeta/fork", 9))] == [root, root]

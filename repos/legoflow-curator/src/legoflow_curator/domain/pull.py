@@ -49,6 +49,8 @@ class PullRequest(BaseModel):
     """An SPDX identifier."""
     public_url: str | None = None
     """A remote from which anybody can fetch the merge commit. With none, the task carries a snapshot."""
+    root_commit: str | None = None
+    """Where its history starts, which a fork shares."""
 
     @property
     def task_id(self) -> str:

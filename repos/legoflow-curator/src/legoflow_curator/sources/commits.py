@@ -35,6 +35,11 @@ class Commit:
         return self.authorship, self.subject
 
 
+def root_commit(repo: Repo, commit: str) -> str:
+    """Along first parents, so that merging in another project's history does not change it."""
+    return repo.text("rev-list", "--first-parent", "--max-parents=0", commit).strip()
+
+
 def read_commits(repo: Repo, revisions: list[str], *options: str) -> dict[str, Commit]:
     """The commits that `revisions` select, by id, newest first."""
     if not revisions:

@@ -11,6 +11,7 @@ from legoflow_curator.domain.pull import PullRef, PullRequest
 from legoflow_curator.files import user_path
 from legoflow_curator.sources.clone import Clone
 from legoflow_curator.sources.collected import Collected, CollectedFolders
+from legoflow_curator.sources.commits import root_commit
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.github.errors import NoToken, NotVisible
 from legoflow_curator.sources.github.host import Host
@@ -79,8 +80,10 @@ class Sources:
         known = record.pull_request() if record else None if local and not ref.location else self._from_github(ref)
         if known and clone.holds(known.base_commit, known.merge_commit):
             license = known.license or detect_license(clone.open(), known.merge_commit)
-            return known.model_copy(update={"license": license, "public_url": clone.public_url()}), clone.open()
-        return clone.pull(ref.number), clone.open()
+            pr = known.model_copy(update={"license": license, "public_url": clone.public_url()})
+        else:
+            pr = clone.pull(ref.number)
+        return pr.model_copy(update={"root_commit": root_commit(clone.open(), pr.base_commit)}), clone.open()
 
     def locate(self, spec: str) -> Location:
         if self._given_clones and is_owner_name(spec) and is_repository(_find_clone(self._given_clones, spec)):

@@ -121,6 +121,7 @@ def _provenance(pr: PullRequest, language: str) -> dict[str, Any]:
         "pr_number": pr.number,
         "base_commit": pr.base_commit,
         "merge_commit": pr.merge_commit,
+        **({"root_commit": pr.root_commit} if pr.root_commit else {}),
         "merged_at": pr.merged_at.isoformat(),
         **({"license": pr.license} if pr.license else {}),
     }

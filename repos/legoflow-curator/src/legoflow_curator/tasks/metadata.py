@@ -37,9 +37,14 @@ class Metadata:
     pr_number: int | None = None
     base_commit: str | None = None
     merge_commit: str | None = None
+    root_commit: str | None = None
     merged_at: str | None = None
     license: str | None = None
     test_strength: float | None = None
+    solve_rate: float | None = None
+    solve_trials: float | None = None
+    solver: str | None = None
+    reward_varies: bool = False
     dimensions: tuple[float, ...] | None = None
     """The score's `DIMENSIONS`, in their order."""
     format_version: float | None = None
@@ -67,7 +72,7 @@ def parse_metadata(values: Mapping[str, Any]) -> Metadata:
     score, number = _number(values.get("difficulty_score")), _number(values.get("pr_number"))
     label = _text(values.get("difficulty_label")) or (None if score is None else label_of(score))
     plain = ("category", "instruction_source", "tagged_by", "repository", "base_commit", "merge_commit", "license")
-    texts: dict[str, Any] = {name: _text(values.get(name)) for name in (*plain, "merged_at")}
+    texts: dict[str, Any] = {name: _text(values.get(name)) for name in (*plain, "root_commit", "merged_at", "solver")}
     return Metadata(
         difficulty_score=score,
         difficulty_label=label or _text(values.get("difficulty")),
@@ -78,6 +83,9 @@ def parse_metadata(values: Mapping[str, Any]) -> Metadata:
         bug_class=bug_class or _text(values.get("bug_class")),
         pr_number=None if number is None else int(number),
         test_strength=_number(values.get("test_strength")),
+        solve_rate=_number(values.get("solve_rate")),
+        solve_trials=_number(values.get("solve_trials")),
+        reward_varies=values.get("reward_varies") is True,
         dimensions=_dimensions(_table(values, "difficulty_dimensions")),
         format_version=_number(values.get("format_version")),
         **texts,

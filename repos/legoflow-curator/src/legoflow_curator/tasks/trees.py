@@ -54,6 +54,7 @@ def restore_change(task: TaskDir, buggy: bytes, folder: Path) -> Change:
         merge_commit=metadata.merge_commit or "",
         merged_at=datetime.fromisoformat(metadata.merged_at) if metadata.merged_at else datetime.now(UTC),
         title="",
+        root_commit=metadata.root_commit,
     )
     spec = Spec.from_json(task.spec.read_text())
     parts = {path: (task.test_files / path).read_bytes() for path in spec.parts}
