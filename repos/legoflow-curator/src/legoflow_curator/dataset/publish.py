@@ -16,6 +16,7 @@ from legoflow_curator.dataset.listings import Made, Source, read_listings, same_
 from legoflow_curator.dataset.merged import MergedFolder
 from legoflow_curator.dataset.parallel import spread
 from legoflow_curator.dataset.receipts import Receipt
+from legoflow_curator.dataset.rejections import load_rejections
 from legoflow_curator.dataset.screened import screen_offers
 from legoflow_curator.dataset.screening import screening_notices
 from legoflow_curator.domain.outcome import BrokenTask, Halt, Reason
@@ -51,7 +52,7 @@ class Publication:
     updated: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)
-    """Left out by `decontaminate`, each with the reason."""
+    """Left out by `reject` or `decontaminate`, each with the reason."""
     refused: dict[str, str] = field(default_factory=dict)
     """Listed but not copied, each with a sentence that names the task, the cause and the remedy."""
     notices: list[str] = field(default_factory=list)
@@ -123,9 +124,9 @@ class _Pass:
     result: Publication
 
     def run(self, made: Made) -> None:
-        exclusions = load_exclusions(self.workspace)
+        rejected, excluded = load_rejections(self.workspace).of_task, load_exclusions(self.workspace).of_task
         names = {*self.offered, *self.merged.receipts}
-        self.result.excluded = {name: why for name in sorted(names) if (why := exclusions.of_task(name))}
+        self.result.excluded = {name: why for name in sorted(names) if (why := rejected(name) or excluded(name))}
         self._amend()
         self._withdraw([*self.result.excluded, *self._unlisted(self.merged.settle())])
         offers = [offer for offer in self._judged(self._stale()) if self._admits(offer)]

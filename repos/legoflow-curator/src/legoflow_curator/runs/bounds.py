@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from legoflow_curator.dataset.exclusions import load_exclusions
+from legoflow_curator.dataset.rejections import load_rejections
 from legoflow_curator.domain.options import Options
 from legoflow_curator.domain.pull import task_id
 from legoflow_curator.runs.asked import Asked, read_asked
@@ -52,12 +53,12 @@ def room_under_cap(workspace: Workspace, options: Options, *, count_waiting: boo
 
 
 def towards_goal(workspace: Workspace, asked: Asked) -> set[str]:
-    """The listed tasks, but for those that `publish` leaves out: another maker's, and what a benchmark holds."""
+    """The listed tasks, but for those that `publish` leaves out: another maker's, a benchmark's, a rejected one."""
     outputs = (bounds_of(workspace, *worker).options.output for worker in asked.workers.items())
     folders: set[Path] = {*workspace.tasks_folders(), *filter(None, outputs)}
     ours = {name for folder in folders for name in Manifest(folder).ids() if TaskDir(folder / name).evidence.exists()}
-    exclusions = load_exclusions(workspace)
-    return {name for name in ours if not exclusions.of_task(name)}
+    exclusions, rejections = load_exclusions(workspace), load_rejections(workspace)
+    return {name for name in ours if not (exclusions.of_task(name) or rejections.of_task(name))}
 
 
 def placed_under_goal(workspace: Workspace, asked: Asked) -> set[str]:
