@@ -8,10 +8,11 @@ import yaml
 
 from legoflow_curator.dataset.export import to_record
 from legoflow_curator.dataset.pool import load_pool
-from legoflow_curator.domain.outcome import BrokenTask
+from legoflow_curator.domain.outcome import BrokenTask, UsageError
+from legoflow_curator.gates.standing import Standing, standing
 from legoflow_curator.workspace import Workspace
 from tests.support.cli import clean_env, curator
-from tests.support.datasets import invoke, make_task, mark_verified, patch, write_jsonl
+from tests.support.datasets import invoke, make_foreign_task, make_task, mark_verified, patch, write_jsonl
 
 ODD_FIX = patch("src/core.py", ["text = 'é\u2028'\r"])
 
@@ -131,3 +132,40 @@ def test_odd_values_in_records_break_neither_parquet_nor_the_card(exports, tmp_p
     assert report["records"] + len(report["problems"]) == 3
     assert "2" in report["not_verified_by_curator"]
     assert "| \ufffd\\[31mx | 1 |" in (tmp_path / "artifacts/exports/hub/README.md").read_text()
+
+
+def test_one_file_of_a_split_sample_says_which_side_each_record_is_on(exports, tmp_path):
+    sample = exports.parent / "sample"
+    invoke(tmp_path, "export", sample, "--output", tmp_path / "both.jsonl")
+    records = [json.loads(line) for line in (tmp_path / "both.jsonl").read_text().splitlines()]
+    sides = {task.name: task.parent.name for task in sample.glob("*/acme__*")}
+    assert {record["instance_id"]: record["split"] for record in records} == sides
+    assert set(sides.values()) == {"train", "test"}
+
+
+def test_harbor_tasks_alone_include_those_that_no_record_can_hold(tmp_path):
+    merged = Workspace(tmp_path).merged
+    latin = make_task(merged, number=1)
+    latin.fix_patch.write_bytes(b"+caf\xe9\n")
+    mark_verified(latin)
+    make_foreign_task(merged, number=2).expected.unlink()
+    make_task(merged, number=3).instruction.write_text("edited")
+    report = invoke(tmp_path, "export", "--format", "harbor", "--json", expect=1)
+    assert (report["tasks"], report["not_verified_by_curator"]) == (2, ["acme__widgets-2"])
+    assert report["problems"][0].startswith("acme__widgets-3: changed after")
+    copies = [item.source for item in load_pool(tmp_path / "artifacts/exports/harbor").items]
+    assert [standing(copy) for copy in copies] == [Standing.VERIFIED, Standing.FOREIGN]
+    assert [copy.read_toml()["agent"]["network_mode"] for copy in copies] == ["allowlist"] * 2
+
+
+def test_an_archive_of_harbor_tasks_keeps_the_sides_apart(exports, tmp_path):
+    assert "Wrote 3 tasks" in invoke(tmp_path, "export", exports.parent / "sample", "--output", tmp_path / "v1.tar.gz")
+    with tarfile.open(tmp_path / "v1.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="tar")
+    assert [len(load_pool(tmp_path / "v1" / side).items) for side in ("train", "test")] == [2, 1]
+
+
+def test_records_give_no_harbor_tasks(exports, tmp_path):
+    with pytest.raises(UsageError, match="is a record, which holds no environment"):
+        invoke(tmp_path, "export", exports / "swebench.jsonl", "--format", "harbor")
+    assert not (tmp_path / "artifacts/exports/harbor").exists()

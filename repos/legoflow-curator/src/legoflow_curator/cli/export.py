@@ -1,4 +1,4 @@
-"""`export`: write SWE-bench records, or a folder for the Hugging Face Hub."""
+"""`export`: write SWE-bench records, Harbor tasks, or a folder for the Hugging Face Hub."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,14 +8,15 @@ import typer
 from legoflow_curator.cli.common import JsonFlag, console, open_workspace, print_json
 from legoflow_curator.cli.selection import print_selection
 from legoflow_curator.dataset.export import export_file
+from legoflow_curator.dataset.harbor_tasks import ARCHIVE_SUFFIX, export_tasks
 from legoflow_curator.dataset.hub import export_hub, not_known_public, upload_command
 from legoflow_curator.dataset.output import Output
-from legoflow_curator.dataset.pool import load_pool
-from legoflow_curator.dataset.screening import screening_notices, without_excluded
+from legoflow_curator.dataset.selection import WHOLE, select
 from legoflow_curator.domain.outcome import UsageError
 
-Format = Literal["jsonl", "parquet", "hub"]
-_DEFAULT_NAMES = {"jsonl": "swebench.jsonl", "parquet": "swebench.parquet", "hub": "hub"}
+Format = Literal["jsonl", "parquet", "hub", "harbor"]
+_DEFAULT_NAMES = {"jsonl": "swebench.jsonl", "parquet": "swebench.parquet", "hub": "hub", "harbor": "harbor"}
+_SUFFIXES: dict[str, Format] = {".jsonl": "jsonl", ".parquet": "parquet", ARCHIVE_SUFFIX: "harbor"}
 _NAMED = 5
 
 
@@ -23,37 +24,38 @@ def export(
     context: typer.Context,
     path: Annotated[Path | None, typer.Argument(help="Tasks or records. The default is the merged folder.")] = None,
     form: Annotated[Format | None, typer.Option("--format", help="The default follows --output, or is jsonl.")] = None,
-    output: Annotated[Path | None, typer.Option(help="A file, or for hub a folder. In artifacts/exports.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="A file or a folder. The default is in artifacts/exports.")
+    ] = None,
     title: Annotated[str, typer.Option(help="The title of the dataset card.")] = "Curator tasks",
     force: Annotated[
         bool, typer.Option("--force", help="Replace an earlier export. An edited one is moved aside.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write SWE-bench records as JSONL or Parquet, or a folder for the Hugging Face Hub. Nothing is uploaded."""
+    """Write SWE-bench records, the Harbor tasks alone, or a folder for the Hugging Face Hub. Nothing is uploaded."""
     workspace = open_workspace(context)
     path, form = path or workspace.merged, form or _format_of(output)
     place = output or workspace.artifacts / "exports" / _DEFAULT_NAMES[form]
-    target = Output(workspace, place, is_folder=form == "hub", force=force, renew=output is None)
-    is_split = form == "hub" and all((path / name).is_dir() for name in ("train", "test"))
-    pools = {name: load_pool(path / name) for name in ("train", "test")} if is_split else {"test": load_pool(path)}
-    splits = {name: without_excluded(workspace, pool.items) for name, pool in pools.items()}
-    items = [item for split in splits.values() for item in split]
-    problems = [problem for pool in pools.values() for problem in pool.problems]
-    with target.writing(list(pools.values()), items) as staged:
+    is_folder = form == "hub" or (form == "harbor" and not place.name.lower().endswith(ARCHIVE_SUFFIX))
+    target = Output(workspace, place, is_folder=is_folder, force=force, renew=output is None)
+    chosen, network = select(workspace, path), workspace.settings.validation.solver_network
+    problems = chosen.problems
+    with target.writing(chosen.pools, chosen.items) as staged:
         if form == "hub":
-            done = export_hub(splits, staged, title, workspace.settings.validation.solver_network, problems)
+            splits = {"test": chosen.items} if WHOLE in chosen.splits else chosen.splits
+            done = export_hub(splits, staged, title, network, problems)
+        elif form == "harbor":
+            done = export_tasks(chosen.splits, staged, network, problems)
         else:
-            done = export_file(items, staged, form, problems)
+            done = export_file(chosen.items, staged, form, problems)
     report: dict[str, Any] = {
         "output": target.path,
         "set_aside": target.set_aside,
         "format": form,
-        "records": len(done),
+        "tasks" if form == "harbor" else "records": len(done),
         "not_verified_by_curator": [each.item.id for each in done if not each.is_verified],
-        "excluded": sum(len(pool.items) for pool in pools.values()) - len(items),
-        "problems": problems,
-        "notices": screening_notices(workspace),
+        **chosen.report(),
     }
     if form == "hub":
         private = not_known_public(done)
@@ -63,16 +65,16 @@ def export(
 
 
 def _format_of(output: Path | None) -> Format:
-    suffix = output.suffix.lower() if output else ".jsonl"
-    if suffix not in (".jsonl", ".parquet"):
-        raise UsageError(f"{output} ends in neither .jsonl nor .parquet. Give --format jsonl, parquet or hub.")
-    return "jsonl" if suffix == ".jsonl" else "parquet"
+    name = output.name.lower() if output else ".jsonl"
+    if form := next((form for suffix, form in _SUFFIXES.items() if name.endswith(suffix)), None):
+        return form
+    raise UsageError(f"{output} ends in none of {', '.join(_SUFFIXES)}. Give --format jsonl, parquet, hub or harbor.")
 
 
 def _print(report: dict[str, Any]) -> None:
-    out = console()
+    out, noun = console(), "task" if report["format"] == "harbor" else "record"
     print_selection(report)
-    out.print(f"Wrote {report['records']:,} record{'' if report['records'] == 1 else 's'} to {report['output']}")
+    out.print(f"Wrote {(count := report[f'{noun}s']):,} {noun}{'s' * (count != 1)} to {report['output']}")
     if report["format"] != "hub":
         return
     if private := report["not_known_public"]:

@@ -9,9 +9,8 @@ from legoflow_curator.cli.common import JsonFlag, console, open_workspace, print
 from legoflow_curator.cli.selection import print_selection
 from legoflow_curator.dataset.balance import FACETS
 from legoflow_curator.dataset.output import Output
-from legoflow_curator.dataset.pool import load_pool
 from legoflow_curator.dataset.sample import Request, take_sample, write_sample
-from legoflow_curator.dataset.screening import screening_notices, without_excluded
+from legoflow_curator.dataset.selection import select
 from legoflow_curator.domain.languages import find_language
 
 
@@ -43,20 +42,18 @@ def sample(
     request = Request(
         size, seed, facets, max_per_repo, test_fraction, _words(difficulty), languages, _words(tag), min_strength
     )
-    pool = load_pool(path or workspace.merged)
-    items = without_excluded(workspace, pool.items)
-    drawn = take_sample(items, request)
+    chosen = select(workspace, path or workspace.merged)
+    drawn = take_sample(chosen.items, request)
     target = Output(workspace, output or workspace.artifacts / "sample", is_folder=True, force=force)
     if not dry_run:
-        with target.writing([pool], [item for split in drawn.splits.values() for item in split]) as staged:
+        with target.writing(chosen.pools, [item for split in drawn.splits.values() for item in split]) as staged:
             write_sample(drawn, staged, workspace.settings.validation.solver_network)
-    problems = [*pool.problems, *drawn.problems]
+    problems = [*chosen.problems, *drawn.problems]
     report = drawn.report() | {
         "output": None if dry_run else target.path,
         "set_aside": target.set_aside,
-        "excluded": len(pool.items) - len(items),
+        **chosen.report(),
         "problems": problems,
-        "notices": screening_notices(workspace),
     }
     (print_json if as_json else _print)(report)
     raise typer.Exit(1 if problems else 0)

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import batched, chain
 from pathlib import Path
 from typing import Literal
 
 from legoflow_curator.dataset.admission import admit
 from legoflow_curator.dataset.pool import Item
-from legoflow_curator.dataset.records import PARQUET_REMEDY, Record
-from legoflow_curator.domain.outcome import BrokenTask, UsageError
+from legoflow_curator.dataset.records import Record
+from legoflow_curator.dataset.selection import Exported, nothing_left
+from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.tasks.layout import TaskDir
 
 type FileFormat = Literal["jsonl", "parquet"]
@@ -20,8 +20,11 @@ _SWE_BENCH = (
     *("instance_id", "repo", "base_commit", "patch", "test_patch", "problem_statement", "hints_text", "created_at"),
     *("version", "FAIL_TO_PASS", "PASS_TO_PASS", "environment_setup_commit"),
 )
-_LABELS = ("merge_commit", "license", "language", "category", "difficulty_label", "instruction_source", "tagged_by")
-COLUMNS = dict.fromkeys((*_SWE_BENCH, *_LABELS), "string") | {
+_LABELS = (
+    *("merge_commit", "root_commit", "license", "language", "category", "difficulty_label", "instruction_source"),
+    "tagged_by",
+)
+COLUMNS = dict.fromkeys((*_SWE_BENCH, *_LABELS, "split"), "string") | {
     "tags": "list",
     "pull_number": "int64",
     "difficulty_score": "float64",
@@ -29,13 +32,6 @@ COLUMNS = dict.fromkeys((*_SWE_BENCH, *_LABELS), "string") | {
     "format_version": "int64",
 }
 """Each column's type. An unknown text is empty, as in SWE-bench, and an unknown number is null."""
-
-
-@dataclass(frozen=True, slots=True)
-class Exported:
-    item: Item
-    is_verified: bool
-    """By Curator."""
 
 
 def to_record(item: Item) -> Record:
@@ -66,6 +62,7 @@ def to_record(item: Item) -> Record:
         "PASS_TO_PASS": json.dumps(tests[1]),
         "environment_setup_commit": str(given.get("environment_setup_commit") or facts.base_commit),
         **{name: getattr(facts, name) or "" for name in _LABELS},
+        "split": item.split or str(given.get("split") or ""),
         "tags": list(facts.tags),
         "pull_number": facts.pr_number,
         "difficulty_score": facts.difficulty_score,
@@ -98,7 +95,7 @@ def export_file(items: Iterable[Item], path: Path, form: FileFormat, problems: l
 
     stream = records()
     if (first := next(stream, None)) is None:
-        raise UsageError(f"No task could be exported. {problems[-1] if problems else '`decontaminate` excluded all.'}")
+        raise nothing_left(problems)
     path.parent.mkdir(parents=True, exist_ok=True)
     (_write_jsonl if form == "jsonl" else _write_parquet)(chain([first], stream), path)
     return exported
@@ -111,10 +108,8 @@ def _write_jsonl(records: Iterable[Record], path: Path) -> None:
 
 
 def _write_parquet(records: Iterable[Record], path: Path) -> None:
-    try:
-        import pyarrow.parquet
-    except ImportError as error:
-        raise UsageError(PARQUET_REMEDY) from error
+    import pyarrow.parquet
+
     strings = pyarrow.list_(pyarrow.string())
     schema = pyarrow.schema([(name, strings if kind == "list" else kind) for name, kind in COLUMNS.items()])
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:

@@ -23,6 +23,8 @@ class Item:
     source: TaskDir | Record
     listed: bool = False
     """Whether the manifest beside the task lists it."""
+    split: str = ""
+    """`train` or `test`, where it was read as one side of a split."""
 
     def instruction(self) -> str:
         if isinstance(self.source, TaskDir):

@@ -14,7 +14,6 @@ from legoflow_curator.sources.redaction import excerpt
 type Record = dict[str, Any]
 
 RECORDS_NAME, TAGS_NAME = "tasks.jsonl", "tags.jsonl"
-PARQUET_REMEDY = "Parquet needs pyarrow. Install the extra: pip install 'legoflow-curator[parquet]'."
 LARGEST_JSON = 128 * MB
 _LONGEST_ID = 1000
 _INSTANCE_ID = re.compile(r"([\w.-]+?)__([\w.-]+)-(\d{1,10})")
@@ -49,10 +48,8 @@ def instance_id(record: object) -> str:
 
 
 def _parquet(path: Path) -> Iterator[tuple[str, Record | str]]:
-    try:
-        import pyarrow.parquet
-    except ImportError as error:
-        raise UsageError(PARQUET_REMEDY) from error
+    import pyarrow.parquet
+
     try:
         batches = pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=256)
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
