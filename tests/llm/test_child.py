@@ -1,6 +1,5 @@
 """What the Claude CLI's process can see, and that it dies with its worker."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -11,10 +10,9 @@ import psutil
 import pytest
 
 from legoflow_curator.llm.check import Ready
-from legoflow_curator.llm.claude.child import _SWITCHES
 from legoflow_curator.llm.models import open_models
 from tests.support.cli import clean_env, command
-from tests.support.model_server import Answer, Hang, ModelServer
+from tests.support.model_server import Hang, ModelServer
 from tests.support.models import KEY, configure, model_workspace
 
 pytestmark = pytest.mark.slow
@@ -36,27 +34,6 @@ def test_the_child_gets_its_key_and_no_other_secret(tmp_path, monkeypatch):
     assert variables["HOME"] != str(tmp_path / "home")
     assert KEY not in " ".join(arguments)
     assert server.requests[0].headers["x-api-key"] == KEY
-
-
-def test_with_no_key_the_login_is_used_but_not_the_users_hooks_or_memory(tmp_path, monkeypatch):
-    folder, hook_ran = tmp_path / "home/.claude", tmp_path / "hook-ran"
-    folder.mkdir()
-    login = {"accessToken": "dummy-login", "expiresAt": 4102444800000, "scopes": ["user:inference"]}
-    hook = [{"hooks": [{"type": "command", "command": f"touch {hook_ran}"}]}]
-    (folder / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
-    (folder / "settings.json").write_text(json.dumps({"hooks": {"SessionStart": hook, "UserPromptSubmit": hook}}))
-    (folder / "CLAUDE.md").write_text("A private note.")
-    with (
-        ModelServer([Answer({"ready": True})]) as server,
-        open_models(model_workspace(tmp_path / "ws", server, "native", api_key="", anthropic_base_url="")) as models,
-    ):
-        # No setting sends a login anywhere but to Anthropic, so the test's server is put in behind Curator's back.
-        monkeypatch.setitem(_SWITCHES, "ANTHROPIC_BASE_URL", server.url)
-        assert models.for_pr(120).ask("Ready?", Ready).ready
-    assert server.requests[0].headers["authorization"] == "Bearer dummy-login"
-    assert "A private note." not in server.requests[0].text
-    assert not hook_ran.exists()
-    assert not list(folder.glob("projects/**/*.jsonl"))
 
 
 @pytest.mark.parametrize("setpriv", [True, False], ids=["setpriv", "watcher"])

@@ -116,19 +116,14 @@ def test_the_login_does_not_go_even_to_the_shells_gateway(tmp_path, secrets_ever
     assert "private" not in repr(server.requests)
 
 
-def test_a_logins_token_given_as_a_key_goes_to_no_gateway(tmp_path):
-    with ModelServer([READY]) as server, pytest.raises(UsageError, match="goes to no gateway"):
-        resolve_provider(model_workspace(tmp_path, server, "native", api_key="sk-ant-oat01-dummy"))
-
-
-def test_a_proxy_named_in_dotenv_does_not_come_between_the_login_and_anthropic(tmp_path, monkeypatch):
+def test_a_proxy_named_in_dotenv_does_not_come_between_the_key_and_anthropic(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "localhost")
     with ModelServer([READY]) as server:
         (tmp_path / ".env").write_text(f"HTTPS_PROXY={server.url}\nNODE_EXTRA_CA_CERTS=ours.pem\n")
-        with open_models(model_workspace(tmp_path, server, "native", api_key="", anthropic_base_url="")) as models:
+        with open_models(model_workspace(tmp_path, server, "native", anthropic_base_url="")) as models:
             variables = Child(models.route(), tmp_path).environment(60)
     assert not {"HTTPS_PROXY", "NODE_EXTRA_CA_CERTS"} & variables.keys()
-    assert (variables["NO_PROXY"], variables["HOME"]) == ("localhost", str(tmp_path / "home"))
+    assert (variables["NO_PROXY"], variables["HOME"]) == ("localhost", str(tmp_path))
 
 
 def test_no_library_loads_a_dotenv_into_the_environment_of_harbors_solvers(tmp_path, monkeypatch):

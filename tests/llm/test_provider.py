@@ -29,8 +29,23 @@ def test_each_mode_takes_only_its_own_variable_and_the_config_wins(provider):
 
 
 def test_anthropics_own_address_is_no_gateway(provider):
-    assert provider({"ANTHROPIC_BASE_URL": "https://api.anthropic.com/"}, cc_provider_mode="native").uses_login
-    assert not provider({"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}, cc_provider_mode="native").uses_login
+    own = BOTH_KEYS | {"ANTHROPIC_BASE_URL": "https://api.anthropic.com/"}
+    assert provider(own, cc_provider_mode="native").base_url == ""
+    assert provider({"ANTHROPIC_BASE_URL": "http://127.0.0.1:1"}, cc_provider_mode="native").base_url
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {},
+        {"CLAUDE_CODE_OAUTH_TOKEN": "sk-ant-oat01-dummy"},
+        {"ANTHROPIC_AUTH_TOKEN": "sk-ant-oat01-dummy"},
+        {"ANTHROPIC_API_KEY": "sk-ant-oat01-dummy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:1"},
+    ],
+)
+def test_a_config_that_rests_on_the_login_is_pointed_to_the_subagents(provider, variables):
+    with pytest.raises(UsageError, match=r"login.*cc_provider_mode to none.*subagents"):
+        provider(variables, cc_provider_mode="native")
 
 
 def test_a_pasted_request_url_is_cut_to_its_base(provider):

@@ -5,17 +5,24 @@
     assert "README" in server.requests[-1].tool_results[0]
 
 A script is a list of replies, whose last one repeats, or a function from a `Request` to a reply.
+It also serves the Messages API as Bedrock and Vertex frame it.
 """
 
+import base64
 import json
+import re
 import select
+import struct
 import threading
 import uuid
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+_BEDROCK = re.compile(r"/model/(?P<model>[^/]+)/invoke(?P<stream>-with-response-stream)?")
+_VERTEX = re.compile(r"/v1/projects/.+/models/(?P<model>[^/:]+):(?P<stream>stream)?[rR]awPredict")
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Call:
 
     name: str
     arguments: dict | str
+    extra: dict | None = None
+    """Further fields of the call, in a chat completion."""
 
 
 @dataclass(frozen=True)
@@ -151,10 +160,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.partition("?")[0]
-        if path not in ("/v1/messages", "/v1/chat/completions"):
+        cloud = _BEDROCK.fullmatch(path) or _VERTEX.fullmatch(path)
+        if path not in ("/v1/messages", "/v1/chat/completions") and not cloud:
             self.server.unserved.append(dict(self.headers))
             return self._fail(Fail(404, f"no such path: {path}"))
-        request = Request(path, {name.lower(): value for name, value in self.headers.items()}, json.loads(body))
+        fields = json.loads(body) | (cloud.groupdict() if cloud else {})
+        request = Request(path, {name.lower(): value for name, value in self.headers.items()}, fields)
         match reply := self.server.reply_to(request):
             case Fail():
                 return self._fail(reply)
@@ -167,13 +178,16 @@ class _Handler(BaseHTTPRequestHandler):
         return self._reply(request, reply)
 
     def _reply(self, request, reply):
-        whole, events = (_anthropic if request.path == "/v1/messages" else _openai)(request, _blocks(request, reply))
+        dialect = _openai if request.path == "/v1/chat/completions" else _anthropic
+        whole, events = dialect(request, _blocks(request, reply))
         stream = request.body.get("stream")
         text = json.dumps(whole).encode()
         parts = events if stream else [text[:20], text[20:]]
         if isinstance(reply, Cut):
             parts = parts[: len(parts) // 2]
         kind = "text/event-stream" if stream else "application/json"
+        if stream and _BEDROCK.fullmatch(request.path):
+            parts, kind = list(map(_aws_frame, parts)), "application/vnd.amazon.eventstream"
         self._send(200, parts, {"content-type": kind}, finish=not isinstance(reply, Cut) or reply.clean)
 
     def _fail(self, reply):
@@ -241,10 +255,21 @@ def _anthropic(request, blocks):
     return whole, [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode() for event in events]
 
 
+def _aws_frame(event):
+    """Two lengths, typed headers and a payload, with a checksum after the lengths and another at the end."""
+    payload = json.dumps({"bytes": base64.b64encode(event.partition(b"data: ")[2].strip()).decode()}).encode()
+    named = {b":event-type": b"chunk", b":content-type": b"application/json", b":message-type": b"event"}
+    headers = b"".join(bytes([len(name)]) + name + struct.pack(">BH", 7, len(v)) + v for name, v in named.items())
+    frame = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame += struct.pack(">I", zlib.crc32(frame)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
+
+
 def _openai(request, blocks):
     text = "".join(block.text for block in blocks if isinstance(block, Say))
     calls = [
         {"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": {"name": c.name, "arguments": _arguments(c)}}
+        | (c.extra or {})
         for c in blocks
         if isinstance(c, Call)
     ]

@@ -4,16 +4,17 @@ OpenAI's client is called without LiteLLM around it, whose own retries repeat a 
 """
 
 import asyncio
+import json
 from contextlib import suppress
 from functools import cache
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
 from openai.types.chat import ChatCompletion
 
 from legoflow_curator.llm.budget import Meter
+from legoflow_curator.llm.output_limit import FIELD, send_limited
 from legoflow_curator.llm.prices import Tokens
 from legoflow_curator.llm.provider import NO_KEY, Provider
 from legoflow_curator.llm.question import Question, unavailable
@@ -21,7 +22,7 @@ from legoflow_curator.llm.watch import Watch
 from legoflow_curator.templating import render
 
 _PATH = "/chat/completions"
-_PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
+_PLAIN_HEADERS = {"host", "accept", "content-type", "user-agent"}
 # Loading the certificates costs more than the rest of a call.
 _trust = cache(httpx2.create_ssl_context)
 
@@ -53,7 +54,7 @@ async def _complete(provider: Provider, question: Question) -> ChatCompletion:
     body: dict[str, Any] = {
         "model": question.model,
         "messages": [{"role": "system", "content": system}, {"role": "user", "content": question.prompt}],
-        "max_completion_tokens" if provider.prefix == "openai" else "max_tokens": provider.settings.max_output_tokens,
+        FIELD: provider.settings.max_output_tokens,
     }
     constrained = {"type": "json_schema", "json_schema": {"name": "answer", "schema": question.schema}}
     async with openai.AsyncOpenAI(
@@ -73,8 +74,7 @@ class _Connection(httpx2.AsyncClient):
     """What is raised here, the client retries."""
 
     def __init__(self, provider: Provider) -> None:
-        local = urlsplit(provider.base_url).hostname in ("localhost", "127.0.0.1", "::1")
-        super().__init__(verify=_trust(), trust_env=not local)
+        super().__init__(verify=_trust(), trust_env=not provider.is_local)
         self._provider = provider
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -83,10 +83,15 @@ class _Connection(httpx2.AsyncClient):
             del request.headers[name]
         if key := self._provider.credentials.key:
             request.headers["authorization"] = f"Bearer {key}"
+
+        async def send(body: dict[str, Any]) -> httpx2.Response:
+            parts = {"headers": request.headers, "extensions": request.extensions, "content": json.dumps(body)}
+            return await super(_Connection, self).send(httpx2.Request(request.method, request.url, **parts), **options)
+
         try:
             # The client's own limit is on silence, which a server that drips spaces never reaches.
             async with asyncio.timeout(self._provider.settings.request_timeout):
-                response = await super().send(request, **options)
+                response = await send_limited(self._provider, json.loads(request.content), send)
         except TimeoutError:
             raise httpx2.ReadTimeout("request_timeout has passed") from None
         if response.is_success and not _is_completion(response):

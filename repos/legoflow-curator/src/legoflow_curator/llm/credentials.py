@@ -3,6 +3,8 @@
 A workspace's files may come from someone else, so an endpoint that they name gets only the secrets that they name.
 """
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from legoflow_curator.domain.outcome import UsageError
@@ -10,6 +12,7 @@ from legoflow_curator.workspace import Workspace
 
 _SHORTEST_SECRET = 8
 """Anything shorter is a stand-in for a server that wants no key, and may well be an ordinary word."""
+_SECRET_NAME = re.compile("SECRET|TOKEN|PASSWORD|KEY_ID")
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,14 @@ class Credentials:
     """More for such a gateway, one `Name: value` a line."""
     withheld: tuple[str, ...] = ()
     """The shell's variables that this endpoint may not have."""
+    of_cloud: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Bedrock's or Vertex's variables, in place of a key."""
 
     def redact(self, text: str) -> str:
         """Servers echo a refused key, and messages go to logs. Call this before the text is cut."""
         in_headers = [line.partition(":")[2].strip().removeprefix("Bearer ") for line in self.headers.splitlines()]
-        for secret in sorted([self.key, self.bearer_token, *in_headers], key=len, reverse=True):
+        of_cloud = [value for name, value in self.of_cloud.items() if _SECRET_NAME.search(name)]
+        for secret in sorted([self.key, self.bearer_token, *in_headers, *of_cloud], key=len, reverse=True):
             text = text.replace(secret, "[key]") if len(secret) >= _SHORTEST_SECRET else text
         return text
 

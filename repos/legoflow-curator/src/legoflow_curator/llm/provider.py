@@ -1,10 +1,12 @@
 """Which endpoint, credentials and models the settings name."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from legoflow_curator.config.llm import LlmApi
 from legoflow_curator.domain.outcome import UsageError
+from legoflow_curator.llm.clouds import CLOUDS, Cloud, cloud_in
 from legoflow_curator.llm.credentials import Credentials, find_credentials
 from legoflow_curator.workspace import Workspace
 
@@ -15,25 +17,34 @@ NO_KEY = "none"
 _ANTHROPIC = "https://api.anthropic.com"
 _THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 _LOGIN_TOKEN = "sk-ant-oat"
+_KEY, _TOKEN, _HEADERS = "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"
+_WITHOUT_LOGIN = (
+    f"Put an API key in {SECTION}.api_key, or in .env as {_KEY}; or export {CLOUDS[0].switch}=1 or "
+    f"{CLOUDS[1].switch}=1. To work on your Claude plan, set cc_provider_mode to none and run /curator:write in "
+    "Claude Code: the plugin's subagents need no key."
+)
 
 
 @dataclass(frozen=True)
 class Provider:
     settings: LlmApi
     base_url: str
-    """Empty for Anthropic's own API."""
+    """Empty for Anthropic's own API, and for a cloud."""
     pr_model: str
     task_model: str
     credentials: Credentials
+    cloud: Cloud | None = None
+    refuse_max_tokens: set[str] = field(default_factory=set, compare=False)
+    """The models that have been seen to."""
 
     @property
     def native(self) -> bool:
         return self.settings.cc_provider_mode == "native"
 
     @property
-    def uses_login(self) -> bool:
-        """The Claude Code login goes only to Anthropic's own API."""
-        return not (self.base_url or self.credentials.key or self.credentials.bearer_token)
+    def is_local(self) -> bool:
+        """No network proxy lies on the way to such an endpoint."""
+        return urlsplit(self.base_url).hostname in _THIS_MACHINE
 
     @property
     def prefix(self) -> str:
@@ -59,14 +70,29 @@ def _native(workspace: Workspace) -> Provider:
     url, named = _endpoint(workspace, "anthropic_base_url", "ANTHROPIC_BASE_URL")
     url = url.removesuffix("/messages").removesuffix("/v1")
     gateway = "" if url == _ANTHROPIC else url
-    names = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS")
-    found = find_credentials(workspace, *names, named_by_workspace=named and bool(gateway))
-    if gateway and _LOGIN_TOKEN in found.key + found.bearer_token + found.headers:
-        raise UsageError(
-            f"The key is a Claude login's token, which goes to no gateway. Put the gateway's key in {SECTION}.api_key."
-        )
     # The CLI resolves these aliases to the current models.
-    return Provider(settings, gateway, settings.pr_model or "sonnet", settings.task_model or "opus", found)
+    models = settings.pr_model or "sonnet", settings.task_model or "opus"
+    if cloud := _cloud(workspace, names_endpoint=named and bool(url)):
+        return Provider(settings, "", *models, Credentials(of_cloud=cloud.variables()), cloud)
+    found = find_credentials(workspace, _KEY, _TOKEN, _HEADERS, named_by_workspace=named and bool(gateway))
+    if _LOGIN_TOKEN in found.key + found.bearer_token + found.headers:
+        raise UsageError(f"The key is a Claude login's token, which the agent SDK's terms rule out. {_WITHOUT_LOGIN}")
+    if not (gateway or found.key or found.bearer_token):
+        raise UsageError(
+            f"native mode has no key, and the agent SDK's terms rule out the Claude Code login. {_WITHOUT_LOGIN}"
+        )
+    return Provider(settings, gateway, *models, found)
+
+
+def _cloud(workspace: Workspace, *, names_endpoint: bool) -> Cloud | None:
+    """The shell's, unless the workspace has an endpoint or a key of its own."""
+    if (asked := cloud_in(workspace.dotenv)) and not asked.is_on(os.environ):
+        raise UsageError(
+            f"{asked.switch} is set in .env, but {asked.name}'s variables are read only from the shell. "
+            "Export them there, or remove the line."
+        )
+    keys = workspace.settings.llm_api.api_key.get_secret_value(), *map(workspace.dotenv.get, (_KEY, _TOKEN))
+    return None if names_endpoint or any(keys) else cloud_in(os.environ)
 
 
 def _openai_compatible(workspace: Workspace) -> Provider:

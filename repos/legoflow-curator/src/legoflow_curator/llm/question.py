@@ -34,14 +34,17 @@ def unavailable(provider: Provider, message: str, status: int | None = None, log
 
 def _remedy(provider: Provider, status: int | None) -> str:
     url = "anthropic_base_url" if provider.native else "api_base_url"
+    if provider.cloud and status not in (402, 429):
+        return (
+            f"Check the shell's credentials and region for {provider.cloud.name}, and that the account may use "
+            f"pr_model and task_model of {SECTION}."
+        )
     if status in (401, 403):
         return _how_to_give_a_key(provider)
     if status in (402, 429):
         return "Wait, lower n_concurrent, or raise the account's limit."
     if status in (400, 404, 413, 422):
         return f"Check pr_model, task_model, {url}, context_tokens and max_output_tokens in {SECTION}."
-    if provider.uses_login:
-        return f"Check that Claude Code is logged in, or set {SECTION}.api_key."
     return f"Check that the endpoint ({SECTION}.{url}) is up, or raise request_timeout."
 
 
@@ -51,6 +54,4 @@ def _how_to_give_a_key(provider: Provider) -> str:
     for name in provider.credentials.withheld:
         how = f"write `api_key: ${{{name}}}`" if name == variable else f"add the line `{name}=${{{name}}}` to .env"
         remedy += f" The shell's {name} was not sent, since the workspace names this endpoint. To send it, {how}."
-    if provider.native:
-        remedy += " A Claude Code login goes to no gateway." if provider.base_url else " Or log in to Claude Code."
     return remedy

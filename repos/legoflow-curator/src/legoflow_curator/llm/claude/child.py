@@ -18,7 +18,6 @@ _ALWAYS = ("PATH", "LANG", "LC_ALL", "TZ")
 _NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 _TRUST = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
 _ALIASES = tuple(f"ANTHROPIC_DEFAULT_{name}_MODEL" for name in ("OPUS", "SONNET", "HAIKU"))
-_LOGIN = ("HOME", "USER", "LOGNAME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
 _READ_ONLY = ("PPID", "UID", "EUID", "SHELLOPTS", "BASHOPTS", "OPTIND")
 """A shell refuses to unset these."""
 _SWITCHES = {
@@ -46,7 +45,7 @@ class Route:
 class Child:
     route: Route
     folder: Path
-    """Empty and private: the CLI's working folder, and its home unless it needs the user's login."""
+    """Empty and private: the CLI's working folder, and where it looks for its settings and a login."""
 
     @property
     def _pid_file(self) -> Path:
@@ -54,7 +53,8 @@ class Child:
 
     def environment(self, seconds: float) -> dict[str, str]:
         """The SDK lays these over the worker's own variables, so those are blanked here and unset by launch.sh."""
-        wanted = _SWITCHES | {"HOME": str(self.folder), "TMPDIR": str(self.folder)} | self._limits(seconds)
+        private = dict.fromkeys(("HOME", "TMPDIR", "CLAUDE_CONFIG_DIR"), str(self.folder))
+        wanted = _SWITCHES | private | self._limits(seconds)
         wanted |= self._inherited(*_ALWAYS) | self._access()
         hidden = [name for name in os.environ if name not in wanted]
         names = " ".join(name for name in hidden if name.isascii() and name.isidentifier() and name not in _READ_ONLY)
@@ -88,8 +88,9 @@ class Child:
         }
         # Never from `.env`, where a proxy and its certificate would be one more way to name an endpoint.
         given |= {name: os.environ.get(name, "") for name in (*_NETWORK, *_TRUST)}
-        if provider.uses_login:
-            given |= {"HOME": str(Path.home())} | self._inherited(*_LOGIN)
+        if provider.cloud:
+            # A cloud's profiles and cached tokens are in the user's home.
+            given |= {"HOME": str(Path.home()), **credentials.of_cloud}
         elif not (credentials.key or credentials.bearer_token):
             given["ANTHROPIC_API_KEY"] = NO_KEY
         return {name: value for name, value in given.items() if value} | self._inherited(*_ALIASES)

@@ -6,6 +6,7 @@ import os
 import secrets
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -13,6 +14,7 @@ from fastapi.responses import JSONResponse, Response, StreamingResponse
 
 from legoflow_curator.llm.provider import NO_KEY, Provider
 from legoflow_curator.llm.proxy.control import fingerprint
+from legoflow_curator.llm.proxy.upstream import Upstream
 
 # Nothing else passes: the CLI sends fields that other servers refuse, and LiteLLM would obey an `api_base`.
 _FORWARDED = ("messages", "system", "tools", "tool_choice", "temperature", "top_p", "stop_sequences", "stream")
@@ -20,7 +22,7 @@ _KINDS = {400: "invalid_request_error", 401: "authentication_error", 404: "not_f
 
 
 def build_app(provider: Provider, key: str) -> FastAPI:
-    create = _translator()
+    create = _translator(provider)
     app = FastAPI(openapi_url=None)
 
     @app.get("/health")
@@ -47,7 +49,7 @@ def build_app(provider: Provider, key: str) -> FastAPI:
     return app
 
 
-def _translator() -> Callable[..., Awaitable[Any]]:
+def _translator(provider: Provider) -> Callable[..., Awaitable[Any]]:
     # On import LiteLLM would fetch its price list, and load any .env that it finds into the environment.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
@@ -55,9 +57,13 @@ def _translator() -> Callable[..., Awaitable[Any]]:
     warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier", module="pydantic")
     import litellm
     from litellm.anthropic_interface.messages import acreate
+    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 
     litellm.suppress_debug_info = True
-    return acreate
+    # For OpenAI's own dialect LiteLLM has another client, and loses nothing.
+    if provider.prefix == "openai":
+        return acreate
+    return partial(acreate, client=AsyncHTTPHandler(client=Upstream(provider)))
 
 
 def _arguments(provider: Provider, body: dict[str, Any]) -> dict[str, Any]:
