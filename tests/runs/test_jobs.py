@@ -137,3 +137,10 @@ def test_a_job_whose_record_is_damaged_is_still_seen_and_stopped(jobs, damage):
     assert jobs.get("create-py").status == "running"
     assert stop_all(jobs, None, 5) == []
     assert jobs.get("create-py").status == "stopped"
+
+
+def test_a_model_that_rests_on_the_login_is_refused_before_any_worker_starts(driver):
+    driver("collect", *driver.clone("shop", "fine"))
+    (driver.root / "config.yaml").write_text("runtime_info: {input: {llm_api: {cc_provider_mode: native}}}")
+    assert "subagents" in driver.text("start", expect=2)
+    assert not driver.begun

@@ -7,6 +7,7 @@ from pathlib import Path
 from legoflow_curator.domain.languages import LANGUAGES, language_name
 from legoflow_curator.domain.options import Options
 from legoflow_curator.domain.outcome import Halt, Reason, UsageError
+from legoflow_curator.llm.provider import resolve_provider
 from legoflow_curator.runs.asked import asking, enabled_languages, read_asked
 from legoflow_curator.runs.backlog import read_backlog, read_pool
 from legoflow_curator.runs.bounds import bounds_of, room_under_goal
@@ -59,6 +60,9 @@ def start_run(
     ready = _with_pull_requests(workspace, wanted, launch)
     if before.goal is not None and any(word.startswith("--state-dir") for word in options):
         raise UsageError("Workers with a --state-dir of their own cannot keep the goal. Drop it, or give --goal none.")
+    if workspace.settings.llm_api.cc_provider_mode != "none":
+        # Settings that every worker would refuse are put before the user.
+        resolve_provider(workspace)
     running = {job.name for job in jobs.running()}
     with asking(workspace) as asked:
         at_work = [name for name in LANGUAGES if _worker(name) in running]
