@@ -36,11 +36,11 @@ def test_set_up_tells_of_a_failed_pull_once(cli, engine, monkeypatch):
     def absent(name):
         raise ImageNotFound(name)
 
-    def refuse(name):
+    def refuse(name, **options):
         raise APIError("", explanation="no route to the registry")
 
     built = []
-    engine.client.images = SimpleNamespace(get=absent, pull=refuse)
+    engine.client.images, engine.client.api.pull = SimpleNamespace(get=absent), refuse
     monkeypatch.setenv("PATH", "")
     first = cli("setup")
     monkeypatch.setattr(base_image, "build_base_image", lambda client, name, say: built.append(name))

@@ -12,7 +12,7 @@ import pytest
 
 from legoflow_curator.config.schema import Machine
 from legoflow_curator.domain.outcome import Halt
-from legoflow_curator.sandbox import disk, images
+from legoflow_curator.sandbox import builders, disk, images
 from legoflow_curator.sandbox.container import Container, Resources
 from legoflow_curator.sandbox.engine import IMAGE_LABEL, Engine
 from legoflow_curator.sandbox.images import build_image, usage_marker
@@ -64,7 +64,7 @@ def test_a_run_rides_out_a_restart_of_the_engine(restarted):
 
 
 def test_an_engine_that_hangs_in_a_build_is_an_error(tmp_path, monkeypatch):
-    (tmp_path / "Dockerfile").write_text(f"FROM {Machine().base_image}\nLABEL unique={tmp_path.name}\n")
+    (tmp_path / "Dockerfile").write_text(f"FROM {Machine().base_image}\nLABEL {IMAGE_LABEL}=1 unique={tmp_path.name}\n")
     building = threading.Event()
 
     def fall_silent(request):
@@ -72,7 +72,7 @@ def test_an_engine_that_hangs_in_a_build_is_an_error(tmp_path, monkeypatch):
             building.set()
         return b" " if building.is_set() else None
 
-    monkeypatch.setattr(images, "_GRACE_SECONDS", 0)
+    monkeypatch.setattr(builders, "_GRACE_SECONDS", 0)
     with tempfile.TemporaryDirectory() as short, EngineProxy(f"{short}/engine", fall_silent) as env:
         monkeypatch.setenv("DOCKER_HOST", env["DOCKER_HOST"])
         with pytest.raises(Halt, match="timed out") as failure:
@@ -162,7 +162,7 @@ def test_a_run_pauses_on_a_low_disk_and_goes_on_by_itself(tmp_path, monkeypatch)
     said = []
     monkeypatch.setattr(disk, "evict", lambda *arguments: [])
     monkeypatch.setattr(disk.shutil, "disk_usage", lambda path: SimpleNamespace(free=(9 if said else 1) * disk.GB))
-    disk.DiskKeeper(Engine.connect(), tmp_path, 40, 5, said.append).make_room(threading.Event())
+    disk.DiskKeeper(Engine.connect(), Machine().base_image, tmp_path, 40, 5, said.append).make_room(threading.Event())
     assert said[0].startswith("Paused: 1.0 GB of disk is free")
     assert "goes on" in said[1]
 

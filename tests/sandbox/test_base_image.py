@@ -40,7 +40,7 @@ def test_another_image_that_cannot_be_pulled_is_not_replaced_by_debian(client):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         name = f"127.0.0.1:{unanswered.getsockname()[1]}/base:1"
-        with pytest.raises(Halt, match=r"Check machine\.base_image") as halt:
+        with pytest.raises(Halt, match=r"correct machine\.base_image") as halt:
             ensure_base_image(client, name, print)
     assert halt.value.reason is Reason.REGISTRY
     assert not built_without_registry(client, name)

@@ -6,7 +6,7 @@ import pytest
 from legoflow_curator.config.schema import Machine
 from legoflow_curator.domain.outcome import Halt
 from legoflow_curator.sandbox.container import Container
-from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.sandbox.engine import IMAGE_LABEL, Engine
 from legoflow_curator.sandbox.images import BuildFailed, build_image
 from tests.support.shapes import base_image
 
@@ -77,9 +77,10 @@ def test_a_container_ends_with_the_process_that_owns_it(own_image):
     assert next(events)["Action"] == "destroy"
 
 
-def test_a_build_that_fails_or_hangs_is_the_recipes_failure(tmp_path):
+@pytest.mark.parametrize("label", [IMAGE_LABEL, "another.maker"])
+def test_a_build_that_fails_or_hangs_is_the_recipes_failure(tmp_path, label):
     for command, timed_out in (("echo broken; exit 1", False), ("sleep 600", True)):
-        (tmp_path / "Dockerfile").write_text(f"FROM {Machine().base_image}\nRUN {command}\n")
+        (tmp_path / "Dockerfile").write_text(f"FROM {Machine().base_image}\nLABEL {label}=1\nRUN {command}\n")
         with pytest.raises(BuildFailed) as failure:
             build_image(Engine.connect(), tmp_path, 3 if timed_out else 600)
         assert failure.value.timed_out is timed_out

@@ -18,6 +18,7 @@ class PaperEngine:
 
     def __init__(self):
         self.images = {}
+        self.facts = SimpleNamespace(cpus=2, memory=2**34, platform="linux/amd64")
         self.client = SimpleNamespace(api=SimpleNamespace(images=lambda all: list(self.images.values())))
 
     def add(self, name, *, ours=True, created=0):
@@ -33,6 +34,9 @@ class PaperEngine:
 
     def image_id(self, name):
         return name if name in self.images else None
+
+    def has_image(self, name, platform):
+        return name in self.images
 
     def remove_image(self, name):
         self.images.pop(name, None)

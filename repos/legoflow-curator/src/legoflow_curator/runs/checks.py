@@ -14,7 +14,8 @@ from legoflow_curator.runs.asked import enabled_languages, read_asked
 from legoflow_curator.runs.backlog import read_backlog
 from legoflow_curator.runs.bounds import towards_goal
 from legoflow_curator.runs.slots import machine_limit
-from legoflow_curator.sandbox.engine import Engine, docker_errors
+from legoflow_curator.sandbox.disk import GB, free_bytes
+from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sources.github.api import GitHub
 from legoflow_curator.sources.github.client import Client, Patience
 from legoflow_curator.sources.github.errors import NoToken, RateLimited
@@ -86,18 +87,18 @@ def _git(workspace: Workspace) -> Iterator[CheckResult]:
 def _disk(workspace: Workspace) -> Iterator[CheckResult]:
     folder = next(path for path in (workspace.tasks_root, *workspace.tasks_root.parents) if path.exists())
     if folder.is_dir() and os.access(folder, os.W_OK):
-        yield _free_space("disk", folder, workspace)
+        yield _free_space("disk", shutil.disk_usage(folder).free, f"at {folder}", workspace)
     else:
         yield CheckResult(
             "disk", "failed", f"{folder} is no folder that you may write to.", "Choose another workspace."
         )
 
 
-def _free_space(name: str, folder: Path, workspace: Workspace) -> CheckResult:
-    free, least = shutil.disk_usage(folder).free / 1e9, workspace.settings.machine.min_free_disk_gb
+def _free_space(name: str, size: int, where: str, workspace: Workspace) -> CheckResult:
+    free, least = size / GB, workspace.settings.machine.min_free_disk_gb
     if free >= least:
-        return CheckResult(name, "ok", f"{free:.0f} GB free at {folder}.")
-    detail = f"{free:.1f} GB free at {folder}; machine.min_free_disk_gb is {least:g}."
+        return CheckResult(name, "ok", f"{free:.0f} GB free {where}.")
+    detail = f"{free:.1f} GB free {where}; machine.min_free_disk_gb is {least:g}."
     return CheckResult(name, "failed", detail, "Free some space, for example with `clean`.")
 
 
@@ -151,17 +152,20 @@ def _pools(workspace: Workspace) -> Iterator[CheckResult]:
 
 def _docker(workspace: Workspace) -> Iterator[CheckResult]:
     engine, image = Engine.connect(), workspace.settings.machine.base_image
-    with docker_errors():
-        facts = engine.client.info()
-    size = f"{facts['NCPU']} CPUs, {facts['MemTotal'] / 2**30:.0f} GiB"
-    yield CheckResult("docker", "ok", f"Engine {facts['ServerVersion']}, {size}.")
-    if may_deadlock(facts["ServerVersion"]):
+    facts = engine.facts
+    size = f"{facts.cpus} CPUs, {facts.memory / 2**30:.0f} GiB"
+    yield CheckResult("docker", "ok", f"Engine {facts.version}, {size}. It makes tasks for {facts.platform}.")
+    if not (facts.limits_cpus and facts.limits_memory):
+        detail = "This engine cannot limit a container's CPUs or memory, so tests may use more than a task declares."
+        yield CheckResult("docker limits", "warning", detail, "Give a rootless engine the cpu and memory controllers.")
+    if may_deadlock(facts.version):
         detail = "This version can hang for good when two containers leave a network at once."
         remedy = "Use a later one for long runs. If it hangs, restart it and run again; nothing is lost."
         yield CheckResult("docker version", "warning", detail, remedy)
-    if (folder := Path(facts["DockerRootDir"])).exists():
-        yield _free_space("docker disk", folder, workspace)
-    if engine.image_id(image):
+    has_image = engine.image_id(image) is not None
+    if facts.layers or has_image:
+        yield _free_space("docker disk", free_bytes(engine, image), "for Docker's images", workspace)
+    if has_image:
         yield CheckResult("base image", "ok", image)
     else:
         yield CheckResult("base image", "warning", f"{image} is not here yet; the first run must get it.", _SETUP)

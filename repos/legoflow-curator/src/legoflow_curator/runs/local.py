@@ -11,7 +11,7 @@ from legoflow_curator.pipeline import Pipeline, Source
 from legoflow_curator.runs.slots import machine_limit, machine_slot
 from legoflow_curator.sandbox.base_image import ensure_base_image
 from legoflow_curator.sandbox.disk import DiskKeeper
-from legoflow_curator.sandbox.engine import Engine, docker_errors
+from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sandbox.pruning import Pruner
 from legoflow_curator.workspace import Workspace
 
@@ -53,6 +53,7 @@ def make_pipeline(
 def disk_keeper(workspace: Workspace, labels: Mapping[str, str], say: Callable[[str], None]) -> DiskKeeper:
     """For an engine that has the base image."""
     engine, machine = Engine.connect(labels), workspace.settings.machine
-    with docker_errors():
-        ensure_base_image(engine.client, machine.base_image, say)
-    return DiskKeeper(engine, workspace.root, machine.image_budget_gb, machine.min_free_disk_gb, say)
+    ensure_base_image(engine.client, machine.base_image, say)
+    return DiskKeeper(
+        engine, machine.base_image, workspace.root, machine.image_budget_gb, machine.min_free_disk_gb, say
+    )

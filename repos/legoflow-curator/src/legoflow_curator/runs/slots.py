@@ -9,17 +9,29 @@ from contextlib import contextmanager
 import psutil
 from filelock import FileLock, Timeout
 
-from legoflow_curator.domain.outcome import Stopped
+from legoflow_curator.domain.outcome import Halt, Stopped
 from legoflow_curator.files import machine_folder
 
 _MEMORY_PER_SLOT = 3 * 2**30
 
 
 def concurrency(setting: int | str, per_cpu: int = 1) -> int:
-    """`auto` goes by the CPUs, as far as memory allows."""
+    """`auto` goes by the engine's CPUs, as far as its memory allows."""
     if isinstance(setting, int):
         return setting
-    return max(min(per_cpu * (os.cpu_count() or 1), psutil.virtual_memory().total // _MEMORY_PER_SLOT), 1)
+    cpus, memory = _size()
+    return max(min(per_cpu * cpus, memory // _MEMORY_PER_SLOT), 1)
+
+
+def _size() -> tuple[int, int]:
+    """The host's CPUs and memory count only where no engine answers, as when a cloud sandbox runs the trials."""
+    from legoflow_curator.sandbox.engine import Engine
+
+    try:
+        facts = Engine.connect().facts
+    except Halt:
+        return os.cpu_count() or 1, psutil.virtual_memory().total
+    return facts.cpus, facts.memory
 
 
 def machine_limit(setting: int | str) -> int:

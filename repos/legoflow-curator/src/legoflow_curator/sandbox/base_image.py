@@ -11,13 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import docker
-import requests
-from docker.errors import APIError, BuildError, ImageNotFound
+from docker.errors import BuildError, ImageNotFound
 from filelock import FileLock
 
 from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.files import packaged
-from legoflow_curator.sandbox.engine import docker_errors
+from legoflow_curator.sandbox.engine import Engine, docker_errors
+from legoflow_curator.sandbox.registry import ensure_image
 
 DEFAULT_IMAGE = "debian:bookworm-slim"
 SUITE = "bookworm"
@@ -58,16 +58,12 @@ def _labels(client: docker.DockerClient, name: str) -> dict[str, str] | None:
 def _pull_or_build(client: docker.DockerClient, name: str, say: Callable[[str], None]) -> None:
     say(f"Pulling the base image {name}.")
     try:
-        client.images.pull(name)
-    except (APIError, requests.Timeout) as error:
-        cause = getattr(error, "explanation", None) or str(error)
+        ensure_image(Engine(client), name, os.environ.get("DOCKER_DEFAULT_PLATFORM"))
+    except Halt as error:
         if name != DEFAULT_IMAGE:
-            raise Halt(
-                Reason.REGISTRY,
-                f"Cannot pull the base image {name}: {cause}. Check machine.base_image in config.yaml, "
-                "run `docker login`, or bring the image with `docker load`.",
-            ) from error
-        say(f"No registry gives it, so it will be built here. Docker said: {cause}")
+            remedy = "Or correct machine.base_image in config.yaml, or bring the image with `docker load`."
+            raise Halt(error.reason, f"Cannot pull the base image. {error} {remedy}") from error
+        say(f"No registry gives it, so it will be built here. {error}")
         build_base_image(client, name, say)
 
 

@@ -53,7 +53,8 @@ class DockerChannel:
 
     @staticmethod
     def settings() -> dict[str, Any]:
-        return {"entrypoint": ["sleep", str(LIFETIME)]}
+        """As under Harbor, the image's own entry point runs, and is given this command."""
+        return {"command": ["sh", "-c", f"sleep {LIFETIME}"]}
 
     def run(self, arguments: Sequence[str], user: str, cwd: str | None, env: Mapping[str, str]) -> ExecResult:
         output = bytearray()

@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 import tarfile
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,7 +37,7 @@ class Container:
         api, resources = engine.client.api, resources or Resources()
         limits = api.create_host_config(
             network_mode="bridge" if network else "none",
-            nano_cpus=int(min(resources.cpus, os.cpu_count() or 1) * 1e9),
+            nano_cpus=int(min(resources.cpus, engine.facts.cpus) * 1e9) if engine.facts.limits_cpus else None,
             mem_limit=f"{resources.memory_mb}m",
             memswap_limit=f"{resources.memory_mb}m",
             pids_limit=MAX_PROCESSES,

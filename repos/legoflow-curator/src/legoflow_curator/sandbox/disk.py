@@ -1,5 +1,6 @@
 """Keeps Curator's own images within a budget, and waits rather than fill the disk."""
 
+import math
 import shutil
 import threading
 import time
@@ -7,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.sandbox.container import Container
 from legoflow_curator.sandbox.engine import IMAGE_LABEL, Engine, docker_errors
 from legoflow_curator.sandbox.images import contents_index, usage_marker
 
@@ -63,31 +66,45 @@ def evict(engine: Engine, enough: Callable[[Inventory], bool], idle_seconds: flo
     return gone
 
 
+def free_bytes(engine: Engine, image: str) -> int:
+    """On the disk that holds the engine's layers. Where that is not in sight, a container of `image` is asked."""
+    if engine.facts.layers:
+        return shutil.disk_usage(engine.facts.layers).free
+    try:
+        with Container(engine, image) as container:
+            done = container.run(["stat", "--file-system", "--format=%a %S", "/"])
+    except Halt as trouble:
+        if trouble.reason is Reason.DISK:
+            return 0
+        raise
+    if done.code:
+        raise Halt(Reason.DOCKER, f"A container of {image} cannot measure Docker's disk.", done.output)
+    return math.prod(map(int, done.output.split()))
+
+
 @dataclass
 class DiskKeeper:
     engine: Engine
+    base_image: str
     workspace: Path
     budget_gb: float
     min_free_gb: float
     say: Callable[[str], None]
     _checked: float = float("-inf")
     _turn: threading.Lock = field(default_factory=threading.Lock)
-    _folders: list[Path] = field(default_factory=list)
 
     def free_gb(self) -> float:
-        """On the workspace's disk or Docker's, where that is this machine's, whichever has less."""
-        if not self._folders:
-            with docker_errors():
-                root = Path(self.engine.client.info()["DockerRootDir"])
-            self._folders = [folder for folder in (self.workspace, root) if folder.exists()]
-        return min(shutil.disk_usage(folder).free for folder in self._folders) / GB
+        """On the workspace's disk or Docker's, whichever has less."""
+        own = [shutil.disk_usage(self.workspace).free] if self.workspace.exists() else []
+        return min([*own, free_bytes(self.engine, self.base_image)]) / GB
 
     def make_room(self, stop: threading.Event) -> None:
         """Call before a pull request's first container. Returns when there is room, or when `stop` is set."""
         with self._turn:
-            if time.monotonic() - self._checked > _CHECK_SECONDS or self._is_low():
-                evict(self.engine, lambda stock: stock.bytes <= self.budget_gb * GB and not self._is_low())
-                self._checked = time.monotonic()
+            if time.monotonic() - self._checked <= _CHECK_SECONDS and not self._is_low():
+                return
+            evict(self.engine, lambda stock: stock.bytes <= self.budget_gb * GB and not self._is_low())
+            self._checked = time.monotonic()
             if not self._is_low():
                 return
             self.say(

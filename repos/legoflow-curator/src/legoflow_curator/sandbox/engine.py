@@ -13,6 +13,7 @@ import urllib3
 from docker.errors import APIError, DockerException, NotFound
 
 from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.sandbox.facts import EngineFacts
 
 IMAGE_LABEL = "dev.curator.image"
 OTHERS_RECIPE = "other"
@@ -49,11 +50,20 @@ def _await_removals() -> None:
 @cache
 def _client(host: str | None) -> docker.DockerClient:
     try:
-        return docker.from_env(timeout=600, max_pool_size=64)
+        client = docker.from_env(timeout=600, max_pool_size=64)
     except DockerException as error:
         where = f" at {host}" if host else ""
         remedy = "Start it, or run scripts/setup.sh, which can install and start one."
         raise Halt(Reason.DOCKER, f"No Docker engine answers{where}. {remedy}", str(error)) from error
+    # For each build the SDK would ask every credential helper for every login, and fail if one is missing or locked.
+    vars(client.api)["_set_auth_headers"] = lambda headers: None
+    return client
+
+
+@cache
+def _facts(client: docker.DockerClient) -> EngineFacts:
+    with docker_errors():
+        return EngineFacts.parse(client.info())
 
 
 @dataclass(frozen=True)
@@ -66,12 +76,25 @@ class Engine:
     def connect(cls, labels: Mapping[str, str] | None = None) -> "Engine":
         return cls(_client(os.environ.get("DOCKER_HOST")), {RUN_LABEL: "", **(labels or {})})
 
+    @property
+    def facts(self) -> EngineFacts:
+        return _facts(self.client)
+
     def image_id(self, name: str) -> str | None:
         with docker_errors():
             try:
                 return self.client.images.get(name).id
             except NotFound:
                 return None
+
+    def has_image(self, name: str, platform: str | None) -> bool:
+        """For that system and architecture, where `platform` names them."""
+        with docker_errors():
+            try:
+                found = self.client.images.get(name).attrs
+            except NotFound:
+                return False
+        return not platform or platform.split("/")[:2] == [found["Os"], found["Architecture"]]
 
     def remove_image(self, name: str) -> None:
         """Remove one of our images. One that is in use, or that others build on, stays."""

@@ -9,8 +9,9 @@ from harbor.environments.capabilities import EnvironmentCapabilities
 from harbor.models.task.config import NetworkMode, NetworkPolicy
 
 from legoflow_curator.sandbox.container import Container, Resources
-from legoflow_curator.sandbox.engine import Engine, docker_errors
+from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sandbox.images import build_image
+from legoflow_curator.sandbox.registry import ensure_image
 
 _LOG_FOLDERS = ("/logs/agent", "/logs/verifier", "/logs/artifacts")
 
@@ -73,9 +74,8 @@ class SdkEnvironment(BaseEnvironment):
         image = config.docker_image or build_image(
             engine, self.environment_dir, config.build_timeout_sec * self._patience
         )
-        if config.docker_image and engine.image_id(image) is None:
-            with docker_errors():
-                engine.client.images.pull(image)
+        if config.docker_image:
+            ensure_image(engine, image)
         policies = [self._network_policy, *self._phase_network_policies]
         network = not self._offline and all(policy.network_mode == NetworkMode.PUBLIC for policy in policies)
         resources = Resources(config.cpus or Resources.cpus, config.memory_mb or Resources.memory_mb)

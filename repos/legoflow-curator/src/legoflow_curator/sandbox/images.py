@@ -1,37 +1,20 @@
 """Builds images, each under a name that its inputs determine, so that no image is built twice."""
 
 import hashlib
-import math
 import os
-import re
-import tempfile
-import threading
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
-from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.domain.outcome import Halt
 from legoflow_curator.files import machine_folder
-from legoflow_curator.grader.report import clip
-from legoflow_curator.sandbox.archive import pack_path
-from legoflow_curator.sandbox.engine import IMAGE_LABEL, NO_SPACE, OTHERS_RECIPE, Engine, docker_errors
+from legoflow_curator.sandbox.builders import BuildFailed as BuildFailed
+from legoflow_curator.sandbox.builders import ClassicBuild, build_with_compose, has_compose, is_own_recipe
+from legoflow_curator.sandbox.engine import Engine, docker_errors
 
-BUILD_MEMORY = 8 * 2**30
-MAX_LOG = 200_000
 SOURCE_STAGE = "source"
-_GRACE_SECONDS = 120
-
-
-class BuildFailed(Exception):
-    """A command in the Dockerfile failed."""
-
-    def __init__(self, log: str, *, timed_out: bool) -> None:
-        super().__init__(clip(log, 2_000))
-        self.log = log
-        self.timed_out = timed_out
 
 
 def image_name(context: Path, kind: str = "task") -> str:
@@ -59,28 +42,38 @@ def build_image(engine: Engine, context: Path, timeout: float, kind: str = "task
     with FileLock(f"{usage_marker(name)}.lock"):
         usage_marker(name).touch()
         if engine.image_id(name) is None:
-            with tempfile.TemporaryFile() as stream, docker_errors():
-                pack_path(stream, context, "")
-                events = engine.client.api.build(
-                    fileobj=stream,
-                    custom_context=True,
-                    tag=name,
-                    labels=_missing_label(context),
-                    rm=True,
-                    forcerm=True,
-                    decode=True,
-                    network_mode="none" if offline else None,
-                    # Only an engine that hangs is silent for longer than the build may take.
-                    timeout=math.ceil(timeout) + _GRACE_SECONDS,
-                    container_limits={"memory": BUILD_MEMORY, "memswap": BUILD_MEMORY},
-                )
-                _Build(engine, timeout).follow(events)
+            _build(engine, context, name, timeout, offline)
     return name
 
 
-def _missing_label(context: Path) -> dict[str, str] | None:
-    """What Curator builds from another maker's Dockerfile is Curator's to remove too. Ours spare the extra step."""
-    return None if IMAGE_LABEL.encode() in (context / "Dockerfile").read_bytes() else {IMAGE_LABEL: OTHERS_RECIPE}
+def _build(engine: Engine, context: Path, name: str, timeout: float, offline: bool) -> None:
+    if not is_own_recipe(context) and has_compose():
+        return build_with_compose(engine, context, name, timeout)
+    build = ClassicBuild(engine, context, timeout, offline)
+    try:
+        return build.run(name)
+    finally:
+        with suppress(Halt):
+            _settle_stages(engine, build.finished if is_own_recipe(context) else {})
+
+
+def _settle_stages(engine: Engine, stages: Mapping[str, str]) -> None:
+    """A shared stage gets a name, or it would go with the first image on it. The one that saw the fix is removed."""
+    for stage, image in stages.items():
+        if stage not in ("", SOURCE_STAGE):
+            with docker_errors():
+                tags = engine.client.images.get(image).tags
+            if not tags:
+                add_name(engine, image, f"curator-{stage}:{image.removeprefix('sha256:')[:24]}")
+    if SOURCE_STAGE in stages:
+        engine.remove_image(stages[SOURCE_STAGE])
+
+
+def add_name(engine: Engine, image: str, name: str) -> None:
+    """Under a name that starts with `curator-`, an image stays until the disk budget or `clean` takes it."""
+    usage_marker(name).touch()
+    with docker_errors():
+        engine.client.api.tag(image, *name.split(":"))
 
 
 def discard_image(engine: Engine, name: str) -> None:
@@ -89,55 +82,3 @@ def discard_image(engine: Engine, name: str) -> None:
         engine.remove_image(name)
     for path in (usage_marker(name), Path(f"{usage_marker(name)}.lock")):
         path.unlink(missing_ok=True)
-
-
-class _Build:
-    def __init__(self, engine: Engine, timeout: float) -> None:
-        self.engine = engine
-        self.timer = threading.Timer(timeout, self._give_up)
-        self.timer.daemon = True
-        self.timed_out = False
-        self.container = ""
-        self.log = ""
-        self.stage = ""
-        self.source_image = ""
-
-    def follow(self, events: Iterable[dict[str, Any]]) -> None:
-        self.timer.start()
-        try:
-            for event in events:
-                self._read(event.get("stream", ""))
-                if "error" in event:
-                    raise self._failure(event)
-        finally:
-            self.timer.cancel()
-            # That stage saw the fix, and nothing needs it any more.
-            if self.source_image:
-                self.engine.remove_image(self.source_image)
-        if "Successfully built" not in self.log[-500:]:
-            raise Halt(Reason.DOCKER, "Docker ended a build without a result.", self.log)
-
-    def _read(self, text: str) -> None:
-        self.log = clip(self.log + text, 2 * MAX_LOG) if len(self.log) > 3 * MAX_LOG else self.log + text
-        if match := re.match(r"Step \d+/\d+ : FROM \S+(?: AS (\S+))?", text):
-            self.stage = match[1] or ""
-        elif match := re.fullmatch(r" ---> Running in ([0-9a-f]{12})\n", text):
-            self.container = match[1]
-            if self.timed_out:
-                self._give_up()
-        elif (match := re.fullmatch(r" ---> ([0-9a-f]{12})\n", text)) and self.stage == SOURCE_STAGE:
-            self.source_image = match[1]
-
-    def _give_up(self) -> None:
-        self.timed_out = True
-        if self.container:
-            self.engine.remove_container(self.container)
-
-    def _failure(self, event: dict[str, Any]) -> Exception:
-        log = clip(re.sub(r"\x1b\[[\d;]*m", "", f"{self.log}\n{event['error']}"), MAX_LOG)
-        if NO_SPACE in log.lower():
-            return Halt(Reason.DISK, "Docker's disk is full. Free some space, for example with `clean`.", log)
-        # Docker gives a code only when a command ran and failed.
-        if self.timed_out or event.get("errorDetail", {}).get("code"):
-            return BuildFailed(log, timed_out=self.timed_out)
-        return Halt(Reason.DOCKER, f"Docker could not build the image: {event['error']}", log)
