@@ -18,7 +18,9 @@ def source_ahead(engine: Engine, context: BuildContext, timeout: float) -> Itera
     """Gives a function that waits for the stage, and completes `context` with its files."""
     images: list[str] = []
     with TemporaryDirectory(dir=context.folder.parent) as scratch, ThreadPoolExecutor(1) as thread:
-        early = BuildContext(Path(scratch) / "source", context.change, context.recipe, context.base_image)
+        early = BuildContext(
+            Path(scratch) / "source", context.change, context.recipe, context.base_image, context.platform
+        )
 
         def build() -> None:
             early.write_base()

@@ -55,7 +55,7 @@ class Builder:
 
     def build(self, recipe: Recipe, folder: Path) -> Environment:
         """Write environment/ at `folder`, which must not exist, and build it."""
-        context = BuildContext(folder, self.change, recipe, self.base_image)
+        context = BuildContext(folder, self.change, recipe, self.base_image, self.engine.facts.platform)
         with self.clock.counting("installs"), self.clock.counting("toolchain"):
             toolchain = self.toolchain(context)
         with source_ahead(self.engine, context, self.clock.left(STEP_TIMEOUT)) as add_source:
@@ -101,7 +101,8 @@ class Builder:
     def _pins(self, base: str, specs: tuple[str, ...]) -> str:
         if not specs:
             return ""
-        saved = self.state / f"toolchains/{hashlib.sha256(repr(sorted(specs)).encode()).hexdigest()[:16]}.jsonl"
+        key = hashlib.sha256(repr(sorted(specs)).encode()).hexdigest()[:16]
+        saved = self.state / "toolchains" / self.engine.facts.platform / f"{key}.jsonl"
         if not saved.exists():
             with Container(self.engine, base, network=True) as container:
                 done = container.run(_solve_command(specs), timeout=self.clock.left(600))

@@ -27,11 +27,12 @@ def snapshot(tree: Tree) -> bytes:
 class BuildContext:
     """Each stage's Dockerfile is a part of the task's, so Docker's cache carries the layers over."""
 
-    def __init__(self, folder: Path, change: Change, recipe: Recipe, base_image: str) -> None:
+    def __init__(self, folder: Path, change: Change, recipe: Recipe, base_image: str, platform: str = "") -> None:
         self.folder = folder
         self.change = change
         self.recipe = recipe
         self.base_image = base_image
+        self.platform = platform
 
     @property
     def deps(self) -> Path:
@@ -72,6 +73,7 @@ class BuildContext:
             "Dockerfile",
             stage=stage,
             base_image=self.base_image,
+            platform=self.platform,
             label=IMAGE_LABEL,
             source_stage=SOURCE_STAGE,
             env=[f'{name}="{_escape(value)}"' for name, value in base_environment(self.recipe.env).items()],

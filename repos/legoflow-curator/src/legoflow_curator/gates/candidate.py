@@ -9,8 +9,9 @@ from legoflow_curator.domain.options import OWN_ENVIRONMENT
 from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.gates.standing import is_ours
 from legoflow_curator.sandbox.container import Container, Resources
-from legoflow_curator.sandbox.engine import Engine, docker_errors
+from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sandbox.images import BuildFailed, build_image
+from legoflow_curator.sandbox.registry import ensure_image
 from legoflow_curator.sources.change import Change
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.record import Record, read_record
@@ -52,9 +53,7 @@ class Candidate:
     def image(self) -> str:
         settings = self.task.read_toml().get("environment", {})
         if name := str(settings.get("docker_image") or ""):
-            if self.engine.image_id(name) is None:
-                with docker_errors():
-                    self.engine.client.images.pull(name)
+            ensure_image(self.engine, name)
             return name
         if not self.task.dockerfile.exists() or (self.task.environment / "docker-compose.yaml").exists():
             raise Halt(Reason.HARBOR, "The task is not one Dockerfile or image. Try `validate --env docker`.")

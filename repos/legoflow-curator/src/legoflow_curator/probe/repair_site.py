@@ -61,5 +61,11 @@ class RepairSite:
 
     def _checkout(self, recipe: Recipe) -> Container:
         builder = self._search.builder
-        context = BuildContext(self._search.folder / uuid.uuid4().hex, self.change, recipe, builder.base_image)
+        context = BuildContext(
+            self._search.folder / uuid.uuid4().hex,
+            self.change,
+            recipe,
+            builder.base_image,
+            builder.engine.facts.platform,
+        )
         return builder.checkout(context, builder.toolchain(context))

@@ -15,6 +15,7 @@ from legoflow_curator.grader import paths
 from legoflow_curator.grader.report import Report
 from legoflow_curator.grader.spec import Spec
 from legoflow_curator.sandbox.container import Resources
+from legoflow_curator.sandbox.dockerfile import platform_of
 from legoflow_curator.sources.change import Change
 from legoflow_curator.tasks.layout import FORMAT_VERSION, TaskDir
 from legoflow_curator.tasks.metadata import update_metadata
@@ -94,11 +95,12 @@ def write_solution(task: TaskDir, change: Change) -> None:
 
 def write_config(task: TaskDir, change: Change, allowance: Allowance, network: SolverNetwork) -> None:
     machine = {"cpus": allowance.resources.cpus, "memory_mb": allowance.resources.memory_mb}
+    platform = platform_of(task.environment)
     config: dict[str, Any] = {
         "schema_version": "1.4",
         "artifacts": [str(paths.SOURCE)],
         "task": {"name": f"curator/{change.pr.task_id.lstrip('._-').replace('..', '.')}"},
-        "metadata": _provenance(change.pr, change.language),
+        "metadata": _provenance(change.pr, change.language) | ({"platform": platform} if platform else {}),
         "environment": {"build_timeout_sec": allowance.build_seconds, "workdir": str(paths.SOURCE), **machine},
         "agent": {"timeout_sec": SOLVER_SECONDS, "user": paths.USER},
         "verifier": {
