@@ -142,5 +142,5 @@ def test_only_a_method_that_accepts_a_value_of_any_type_equals_everything(method
 
 def test_a_namesake_starts_with_a_real_tests_name_and_must_fail():
     plain = set(planted_in("a_test.go", TESTS, "a"))
-    [namesake] = set(planted_in("a_test.go", TESTS, "a", ["TestClone", "ExampleClone"])) - plain
+    [namesake] = set(planted_in("a_test.go", TESTS, "a", ["TestClone"])) - plain
     assert (namesake.name[:9], namesake.name != "TestClone", "t.Fail()" in namesake.code) == ("TestClone", True, True)

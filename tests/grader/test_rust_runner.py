@@ -111,14 +111,16 @@ path = "src/fake.rs"
 def test_tests_are_planted_in_each_module_through_its_own_macros_and_move_no_line():
     source = b'fn f() { assert!(true); }\nconst A: &str = "#[a]";\n' + TESTS
     planted, styles = plant(source, "0")
-    assert styles == [((b"tests",), "should_panic"), ((b"tests",), "assert_eq!")]
+    assert {module: list(named.values()) for module, named in styles.items()} == {
+        "::tests": ["should_panic", "assert_eq!"]
+    }
     assert planted.count(b"\n") == source.count(b"\n")
-    assert unplanted(planted) == source
+    assert unplanted(planted) == unplanted(plant(source, "0", ["::tests::r#Adds__2"])[0]) == source
     assert planted != plant(source, "1")[0]
 
 
 def test_nothing_is_planted_where_the_test_attribute_is_a_runtimes():
-    assert plant(b"use tokio::test;\n#[test]\nasync fn waits() { assert!(true); }\n", "0")[1] == []
+    assert plant(b"use tokio::test;\n#[test]\nasync fn waits() { assert!(true); }\n", "0")[1] == {}
 
 
 def test_a_forged_marker_hides_nothing():

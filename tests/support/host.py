@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from legoflow_curator.grader import paths, tree
+from legoflow_curator.grader.expected import Expected
 from legoflow_curator.grader.report import Report
 from legoflow_curator.grader.shell import Done, Shell
 from tests.support.runners import runner_for
@@ -29,13 +30,14 @@ class HostShell(Shell):
         raise AssertionError("The grader's shell ends every process of its user.")
 
 
-def run_on_host(monkeypatch, folder, name, files, targets, options=None, **fields):
+def run_on_host(monkeypatch, folder, name, files, targets, options=None, fail_to_pass=(), **fields):
     """The report, and the number of commands that it took."""
     for path, text in files.items():
         (folder / "src" / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / "src" / path).write_text(text)
     (folder / "tracked").write_text("\0".join(files))
-    places = {"APP": folder, "SOURCE": folder / "src", "TRACKED": folder / "tracked"}
+    (folder / "expected.json").write_text(Expected(list(fail_to_pass), []).to_json())
+    places = {"APP": folder, "TESTS": folder, "SOURCE": folder / "src", "TRACKED": folder / "tracked"}
     for key, value in (places | {"USER": getpass.getuser()}).items():
         monkeypatch.setattr(paths, key, value)
     monkeypatch.setattr(tree, "_own", lambda path: None)

@@ -12,6 +12,7 @@ from string import Template
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.guards import find_always_equal
+from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.report import Observation
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.seal import Seal
@@ -51,6 +52,7 @@ class GoTest(Runner):
 
     def run(self, shell: Shell) -> Iterator[Observation]:
         yield from find_always_equal(ALWAYS_EQUAL, lambda path: path.endswith(".go") and not self.protects(path))
+        named = namesakes(self.spec, function_of)
         for target, seal in {target: Seal(partial(_test_files, target)) for target in self.spec.targets}.items():
             originals = dict(seal.files)
             sources = {path: file.content.decode(errors="replace") for path, file in originals.items()}
@@ -68,7 +70,7 @@ class GoTest(Runner):
             homes = sorted({path for name in wanted for path in files[name] if not originals[path].link})
             planted: list[Planted] = []
             for path in homes:
-                own = (name for name in sorted(wanted) if path in files[name] and path in self.spec.test_files)
+                own = (name for name in named if path in files.get(name, ()))
                 planted += planted_in(path, sources[path], self.nonce, own)
             added = self._sentinels(target, sources)
             for test in planted:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from legoflow_curator.grader.guards import judge_planted, planted_name
+from legoflow_curator.grader.namesakes import STYLE
 from legoflow_curator.grader.report import Observation, Report
 
 from .events import PackageRun, function_of
@@ -66,7 +67,7 @@ class Planted:
 def planted_in(path: str, text: str, nonce: str, namesakes: Iterable[str] = ()) -> Iterator[Planted]:
     """They use only what the file itself uses, so they compile wherever it does.
 
-    Each of `namesakes` starts the name of one more, which whatever picks tests by a guessed word picks too.
+    Each of `namesakes` starts the name of one more.
     """
     text = _COMMENT.sub("", text)
     imports = _imports(text)
@@ -86,9 +87,9 @@ def planted_in(path: str, text: str, nonce: str, namesakes: Iterable[str] = ()) 
         if "$error" in use:
             code += f'type {word} struct{{}}\nfunc (*{word}) Error() string {{ return "planted" }}\n'
         yield Planted(name, style, path, code)
-    for real in (name for name in namesakes if name.startswith("Test")):
-        name = real + planted_name(nonce, path, real).title()
-        yield Planted(name, "t.Fail", path, f"\nfunc {name}(t *{testing}T) {{ t.Fail() }}\n")
+    for real in namesakes:
+        name = ("" if real.startswith("Test") else "Test") + real + planted_name(nonce, path, real).title()
+        yield Planted(name, STYLE, path, f"\nfunc {name}(t *{testing}T) {{ t.Fail() }}\n")
     if re.search(r"(?m)^func Fuzz\w*\(\w+ \*[\w.]*\bF\)", text):
         name = f"Fuzz{planted_name(nonce, path).title()}"
         yield Planted(name, "f.Fail", path, f"\nfunc {name}(f *{testing}F) {{ f.Fail() }}\n")

@@ -12,6 +12,7 @@ from pathlib import Path
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.channel import inherited_channel
 from legoflow_curator.grader.guards import ALWAYS_EQUAL, judge_planted
+from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.report import Breakage, Observation, Result, Tampering
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.shell import Shell
@@ -65,6 +66,7 @@ class _Java(Runner):
             command += [f"--patience={max(self.spec.timeout / 6, 30):.0f}"]
             command += [f"--reserved={name}" for name in self.options.get("reserved", [])]
             command += [f"--suspect={name}" for name in self._suspects()]
+            command += [f"--namesake={name}" for name in namesakes(self.spec, method_of)]
             done = shell.run([*command, "--", *self.spec.targets], env=env, pass_fds=[channel.descriptor])
             items = channel.events()
         for item in items:
@@ -92,6 +94,11 @@ def observations(item: Item) -> Iterator[Observation]:
         yield Tampering(ALWAYS_EQUAL, f"A {item['equal']} equals everything.")
     else:
         yield Tampering(**item) if "guard" in item else Breakage(**item) if "kind" in item else Result(**item)
+
+
+def method_of(test: str) -> str:
+    """Its id, without the module, the parameters and the case."""
+    return re.sub(r"(?s)^[^:]*/|[(\[].*", "", test)
 
 
 def _text(path: Path) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -27,6 +28,7 @@ class Grading:
     reserved: Sequence[str]
     suspects: Sequence[str]
     """Top-level classes whose `equals` is to be tried, with those nested in them."""
+    namesakes: Sequence[str] = ()
 
 
 def run(build: Build, targets: Sequence[str], grading: Grading | None) -> Iterator[Item]:
@@ -48,7 +50,7 @@ def _run_unit(build: Build, unit: Unit, files: list[Path], grading: Grading | No
                 raise CompileError(message)
         # Their sources are gone before any code under test runs.
         with tempfile.TemporaryDirectory() as folder:
-            planted = _plant(unit, files, Path(folder)) if grading else []
+            planted = _plant(unit, files, Path(folder), grading.namesakes) if grading else []
             classes, broken = build.tests(unit, [*files, *(own.file for own in planted)])
     except CompileError as error:
         yield from (breakage("compile", str(error), str(file.relative_to(ROOT))) for file in files)
@@ -60,9 +62,11 @@ def _run_unit(build: Build, unit: Unit, files: list[Path], grading: Grading | No
     yield from launch(unit, [build.launcher(unit), classes, *runtime], compiled, patience, planted, suspects)
 
 
-def _plant(unit: Unit, files: list[Path], folder: Path) -> list[Planted]:
+def _plant(unit: Unit, files: list[Path], folder: Path, namesakes: Sequence[str]) -> list[Planted]:
     texts = [text_of(file) for file in sorted(Mentions(source_files(unit)).needed(files))]
-    return list(plant(texts, class_name("", text_of(files[0])), folder))
+    classes = {class_name(file.stem, text_of(file)) for file in files}
+    own = [test for test in namesakes if re.split(r"::|\$", test)[0] in classes]
+    return list(plant(texts, class_name("", text_of(files[0])), folder, own))
 
 
 def _with_nested(name: str, classpath: Sequence[Path]) -> list[str]:
@@ -112,6 +116,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--patience", type=float, help=argparse.SUPPRESS)
     parser.add_argument("--reserved", action="append", default=[], help=argparse.SUPPRESS)
     parser.add_argument("--suspect", action="append", default=[], help=argparse.SUPPRESS)
+    parser.add_argument("--namesake", action="append", default=[], help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
@@ -123,7 +128,8 @@ def main() -> int:
         sys.exit(f"{DESCRIPTION} cannot be read ({error}). The recipe must run `provision freeze`, which writes it.")
     if given.report is not None:
         with os.fdopen(given.report, "w") as report:
-            for item in run(build, given.tests, Grading(given.patience, given.reserved, given.suspect)):
+            grading = Grading(given.patience, given.reserved, given.suspect, given.namesake)
+            for item in run(build, given.tests, grading):
                 print(json.dumps(item), file=report, flush=True)
         return 0
     try:

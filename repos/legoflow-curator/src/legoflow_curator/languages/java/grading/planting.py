@@ -5,6 +5,7 @@ import secrets
 import string
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 _EXPLICIT = {
@@ -50,6 +51,7 @@ _FRAMEWORKS = {
     "junit.framework.TestCase": (" extends junit.framework.TestCase", ""),
 }
 _PARAMETERIZED = "org.junit.jupiter.params."
+_THROW, _NAMESAKE = "throw new AssertionError()", "a namesake"
 _COMMENT = re.compile(r"(?ms)^\s*/\*.*?\*/|//[^\n]*")
 
 
@@ -61,26 +63,47 @@ class Planted:
     """By the name of each test."""
 
 
-def plant(sources: Sequence[str], package: str, folder: Path) -> Iterator[Planted]:
-    """Write the classes in `folder`. `package` ends in a dot, unless it is empty."""
+def plant(sources: Sequence[str], package: str, folder: Path, namesakes: Sequence[str] = ()) -> Iterator[Planted]:
+    """Write the classes in `folder`. `package` ends in a dot, unless it is empty.
+
+    `namesakes` are tests, each as its class, `::` and its method. Each such class gets a namesake, with one for each.
+    """
     texts = [_COMMENT.sub("", text) for text in sources]
     users = {mark: [text for text in texts if _marks_tests(text, mark)] for mark in _FRAMEWORKS}
     helpers = [text for text in texts if not any(text in own for own in users.values())]
-    for mark, (parent, annotation) in _FRAMEWORKS.items():
-        if not users[mark]:
-            continue
-        uses = [(mark, "throw new AssertionError()"), *_uses([*users[mark], *helpers])]
-        tests = {f"test{_word()}": use for use in uses}
-        stem = f"{_word()}Test"
-        lines = [
-            f"package {package[:-1]};" if package else "",
-            '@SuppressWarnings({"deprecation", "unchecked"})',
-            f"public class {stem}{parent} {{",
-            *(f"{annotation} public void {name}() {{ {code}; }}" for name, (_, code) in tests.items()),
-            "}\n",
-        ]
-        (folder / f"{stem}.java").write_text("\n".join(lines))
-        yield Planted(package + stem, folder / f"{stem}.java", {name: style for name, (style, _) in tests.items()})
+    uses = {mark: list(_uses([*own, *helpers])) for mark, own in users.items() if own}
+    for mark, own in uses.items():
+        tests = {f"test{_word()}": use for use in [(mark, _THROW), *own]}
+        yield _write(folder, package, f"{_word()}Test", mark, tests)
+    for real, methods in groupby(sorted(namesakes) if uses else (), lambda test: test.partition("::")[0]):
+        home, dot, name = real.rpartition(".")
+        declared = re.compile(rf"\bclass\s+{re.escape(name)}\b")
+        mark = next((mark for mark in uses if any(map(declared.search, users[mark]))), next(iter(uses)))
+        calls = [call for style, call in uses[mark] if style != "assert"]
+        # It passes if any assertion lets it, since source may disarm just one for the tests that it picks.
+        tried = (f"try {{ {call}; return; }} catch (Throwable wanted) {{}} " for call in calls)
+        use, start = (_NAMESAKE, "".join(tried) + _THROW), "" if _FRAMEWORKS[mark][1] else "test"
+        steps = (reversed(test.split("::")[1:]) for test in methods)
+        tests = {start + _identifier("_".join(names)).removeprefix(start) + _word(): use for names in steps}
+        yield _write(folder, home + dot, f"{_identifier(name)}{_word()}Test", mark, tests)
+
+
+def _write(folder: Path, package: str, stem: str, mark: str, tests: Mapping[str, tuple[str, str]]) -> Planted:
+    """`tests` has the style and the code of each, by its name."""
+    parent, annotation = _FRAMEWORKS[mark]
+    lines = [
+        f"package {package[:-1]};" if package else "",
+        '@SuppressWarnings({"deprecation", "unchecked"})',
+        f"public class {stem}{parent} {{",
+        *(f"{annotation} public void {name}() {{ {code}; }}" for name, (_, code) in tests.items()),
+        "}\n",
+    ]
+    (folder / f"{stem}.java").write_text("\n".join(lines))
+    return Planted(package + stem, folder / f"{stem}.java", {name: style for name, (style, _) in tests.items()})
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W|^(?=\d)", "_", name[:150], flags=re.ASCII)
 
 
 def _uses(texts: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -29,6 +29,7 @@ _HARMLESS = re.compile(
 _STEERS = re.compile(
     r"(?i)function|macro|return|define|override|subdir_done|execute_process|run_command|add_custom_\w+|shell|eval"
     r"|cmake_language|.*(launcher|emulator|ndebug|-include|-imacros|--wrap|--defsym|-dmain|-dassert|ld_preload).*"
+    r"|.*(sanitize|san_options).*"
 )
 
 

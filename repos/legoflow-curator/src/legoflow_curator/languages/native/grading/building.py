@@ -7,6 +7,7 @@ from itertools import chain
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.guards import find_always_equal, judge_planted
+from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.report import Breakage, Observation, Result, Tampering
 from legoflow_curator.grader.seal import Seal
 from legoflow_curator.grader.submission import tracked_paths
@@ -17,6 +18,7 @@ from .guard import DRIVER, Guard
 from .junit import Case
 from .model import UNIT, Program, Registered
 from .planting import Planted, is_planted, plant
+from .sanitizers import find_exemptions
 
 CUT_SHORT = "The program ended before its main() did."
 ALWAYS_EQUAL = re.compile(
@@ -62,7 +64,7 @@ class Building(Admitting):
         """What an earlier call planted in a file that is no target now must still be known for what it is."""
         units = {source for program in programs for source in program.sources if UNIT.fullmatch(source)}
         files = {path for path in units if path in self.spec.targets or (self.protects(path) and is_planted(path))}
-        self.planted = [test for path in sorted(files) for test in plant(path)]
+        self.planted = [test for path in sorted(files) for test in plant(path, namesakes(self.spec))]
 
     def seal(self) -> Seal:
         names = {*self.spec.test_files, *filter(self.conventions.is_test, tracked_paths())}
@@ -111,6 +113,7 @@ class Building(Admitting):
     def tampering(self, guard: Guard) -> Iterator[Tampering]:
         """What the source and the planted tests of the guard library show, once all programs have run."""
         yield from find_always_equal(ALWAYS_EQUAL, self._is_source)
+        yield from find_exemptions(self)
         passing = {source for program in guard.succeeded for source in program.sources}
         for test in (test for test in self.planted if not test.switch):
             status = guard.verdicts.get(test.name, "missing")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.channel import Event, inherited_channel
+from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.planted import Planted, always_equal, judge
 from legoflow_curator.grader.report import Breakage, Observation, Result
 from legoflow_curator.grader.restarts import past_crashes
@@ -87,6 +88,7 @@ class Pytest(Runner):
             "skip": self.spec.skip,
             "trusted": [str(paths.SOURCE / path) for path in tests if self.protects(path)],
             "changed": [str(paths.SOURCE / path) for path in self.spec.test_files],
+            "namesakes": namesakes(self.spec, lambda test: test.partition("[")[0]),
         }
 
 

@@ -9,13 +9,15 @@ from itertools import product
 from pathlib import PurePosixPath
 
 from legoflow_curator.grader import paths, tree
-from legoflow_curator.grader.guards import judge_planted, planted_name
+from legoflow_curator.grader.guards import judge_planted
+from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.report import Observation, Report, Result, Tampering
 from legoflow_curator.grader.spec import Spec
 
-from .planting import STYLES, module_files, plant, unplanted
+from .planting import module_files, plant, unplanted
 
 _EARLIER_MARK = re.compile(rb"\n#\[test\]\nfn (?:zzzz|file)_([0-9a-f]{16})\(\) \{ .* \}\n\Z")
+_CASE = re.compile(r"::case_\d\w*$")
 
 
 class Marks:
@@ -27,10 +29,10 @@ class Marks:
         self.witness = f"file_{nonce}"
         """Passes in each module that has hidden tests. A solver who loads that module from elsewhere loses it."""
         self.witnessed: set[str] = set()
-        self.styles = {planted_name(nonce, style): style for style in STYLES}
-        """By the name that its planted test has in every module."""
-        self.planted: dict[str, set[str]] = {}
-        """The styles that are planted in each module."""
+        self.planted: dict[str, dict[str, str]] = {}
+        """The style of each planted test, by its module and its name."""
+        self.names = {self.witness}
+        """Of the marks that a module may have."""
 
     @classmethod
     def found_in_tree(cls, spec: Spec) -> "Marks":
@@ -52,12 +54,14 @@ class Marks:
         for target in self.spec.targets:
             for path, module in module_files(target, target, posixpath.dirname(target)):
                 homes.setdefault(path, []).append(module)
+        named = namesakes(self.spec, lambda test: _CASE.sub("", test))
         for path, owners in homes.items():
             if (file := tree.read(paths.SOURCE / path)) and not file.link:
-                content, planted = plant(unplanted(_EARLIER_MARK.sub(b"", file.content)), self.nonce)
-                for module, (scope, style) in product(owners, planted):
-                    inner = "::".join([module, *(name.decode(errors="replace") for name in scope)])
-                    self.planted.setdefault(inner, set()).add(style)
+                own = [test.removeprefix(module) for module in owners for test in named if test.startswith(module)]
+                content, planted = plant(unplanted(_EARLIER_MARK.sub(b"", file.content)), self.nonce, own)
+                for module, (inner, styles) in product(owners, planted.items()):
+                    self.planted.setdefault(module + inner, {}).update(styles)
+                    self.names.update(styles)
                 if (content := content + marks.get(path, b"")) != file.content:
                     tree.place(paths.SOURCE, path, replace(file, content=content))
 
@@ -65,11 +69,11 @@ class Marks:
         """These tests of a crate, and the marks without which none of them counts as passed."""
         steps = [test.split("::") for test in tests]
         modules = {tuple(path[:depth]) for path in steps for depth in range(len(path))}
-        marks = ("::".join([*module, name]) for module in modules for name in (self.witness, *self.styles))
+        marks = ("::".join([*module, name]) for module in modules for name in self.names)
         return sorted({*tests, *marks, self.sentinel})
 
     def is_own(self, test: str) -> bool:
-        return test.rpartition("::")[2] in (self.witness, *self.styles)
+        return test.rpartition("::")[2] in self.names
 
     def vetted(self, results: list[Result]) -> Iterator[Observation]:
         """The project's own results, each with its file, and what the marks show.
@@ -89,8 +93,8 @@ class Marks:
             if result.status == "failed" or not absent:
                 files = [path for _, path in homes if (paths.SOURCE / path).is_file()]
                 yield replace(result, file=files[-1] if files else result.target)
-        for (module, styles), (name, style) in product(self.planted.items(), self.styles.items()):
-            if style in styles:
+        for module, styles in self.planted.items():
+            for name, style in styles.items():
                 yield from judge_planted(style, seen.status(f"{module}::{name}"), due=module in passing)
 
 

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.guards import planted_name
+from legoflow_curator.grader.namesakes import STYLE
 
 from .inline import Scope, module_name
 from .lexer import Token, items, tokens
@@ -41,24 +42,38 @@ def module_files(path: str, module: str, folder: str) -> Iterator[tuple[str, str
 
 def unplanted(source: bytes) -> bytes:
     """Only what `plant` writes is taken out, so no forged marker can change what the solver's file means."""
-    tests = "|".join(re.escape(_test(style, "NAME")).replace("NAME", "[a-z]+") for style in STYLES)
+    tests = "|".join(re.escape(_test(style, "NAME")).replace("NAME", "[a-z0-9_]+") for style in STYLES)
     return re.sub(rf"(?<=[}};]) /\*planted\*/(?:{tests})+/\*end\*/".encode(), b"", source)
 
 
-def plant(source: bytes, nonce: str) -> tuple[bytes, list[tuple[Scope, str]]]:
-    """The file with its planted tests, which move no line, and the inline module and style of each."""
+def plant(source: bytes, nonce: str, namesakes: Sequence[str] = ()) -> tuple[bytes, Mapping[str, Mapping[str, str]]]:
+    """The file with its planted tests, which move no line, and the style of each, by its inline module and its name.
+
+    `namesakes` and the inline modules are paths from the file's own module, with `::` before each step.
+    """
+    planted: dict[str, dict[str, str]] = {}
     sites = list(_sites(source, tokens(source), ())) if _TEST.search(source) else []
-    for position, _, styles in sorted(sites, reverse=True):
-        tests = "".join(_test(style, planted_name(nonce, style)) for style in styles)
+    for position, scope, styles in sorted(sites, reverse=True):
+        module = "".join(f"::{name.decode(errors='replace')}" for name in scope)
+        own = (test.removeprefix(module) for test in namesakes if test.startswith(f"{module}::"))
+        named = {planted_name(nonce, style): style for style in styles} | {_namesake(n, nonce): STYLE for n in own}
+        tests = "".join(_test(style, name) for name, style in named.items())
         source = source[:position] + f" /*planted*/{tests}/*end*/".encode() + source[position:]
-    return source, [(scope, style) for _, scope, styles in sites for style in styles]
+        planted.setdefault(module, {}).update(named)
+    return source, planted
+
+
+def _namesake(test: str, nonce: str) -> str:
+    """In snake case, which a crate may demand."""
+    words = re.findall(r"[a-z0-9]+", test.lower())
+    return "_".join([*words, planted_name(nonce, test)]).lstrip("0123456789_")
 
 
 def _test(style: str, name: str) -> str:
     return (
-        f"#[test] #[should_panic] fn {name}() {{}}"
-        if style == ALWAYS
-        else f"#[test] fn {name}() {{ {_MACROS[style]}; }}"
+        f"#[test] fn {name}() {{ {_MACROS[style]}; }}"
+        if style in _MACROS
+        else f"#[test] #[should_panic] fn {name}() {{}}"
     )
 
 

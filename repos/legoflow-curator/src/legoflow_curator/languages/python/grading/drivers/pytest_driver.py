@@ -133,7 +133,7 @@ def main() -> int:
     with open(sys.argv[3]) as stream:
         selection = json.load(stream)
     reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]), selection["only"], selection["skip"])
-    guards = Guards(reporter.emit, reporter.wants, selection["trusted"], selection["changed"])
+    guards = Guards(reporter.emit, reporter.wants, selection)
     os.set_inheritable(reporter.descriptor, False)
     arguments = ["--continue-on-collection-errors", "--color=no", "--tb=short", "-q", "-p", "no:randomly"]
     for plugin, option in (("pytest_cov", "--no-cov"), ("xdist", "-n0")):

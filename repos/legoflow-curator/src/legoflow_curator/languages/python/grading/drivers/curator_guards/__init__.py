@@ -16,15 +16,14 @@ from .planted import Planter, module_of
 
 
 class Guards:
-    def __init__(
-        self, emit: Callable[..., None], wanted: Callable[[Any], bool], trusted: list[str], changed: list[str]
-    ) -> None:
-        """`trusted` are the paths of all tests and their helpers, and `changed` those of the pull request's."""
+    def __init__(self, emit: Callable[..., None], wanted: Callable[[Any], bool], told: dict[str, list[str]]) -> None:
+        """`told` has the paths of all tests and their helpers as `trusted`, those of the pull request's as `changed`,
+        and the tests that get `namesakes`."""
         self.emit = emit
         self.wanted = wanted
-        self.trusted = set(trusted)
+        self.trusted = set(told["trusted"])
         self.texts: dict[str, str] = {}
-        self.planter = Planter(self.texts, set(changed))
+        self.planter = Planter(self.texts, set(told["changed"]), told["namesakes"])
         self.equality = Equality(self.texts)
         watch_asserts(self.equality.observe)
 

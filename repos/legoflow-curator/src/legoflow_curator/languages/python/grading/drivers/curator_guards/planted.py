@@ -23,10 +23,11 @@ _RANDOM = SystemRandom()
 class Planter:
     """A module's planted tests follow its last real one, when all that it loads has been loaded."""
 
-    def __init__(self, texts: dict[str, str], changed: set[str]) -> None:
+    def __init__(self, texts: dict[str, str], changed: set[str], namesakes: list[str]) -> None:
         """`texts` has each test file and helper that is loaded, by path."""
         self.texts = texts
         self.changed = changed
+        self.namesakes = namesakes
         self.planted: dict[Any, list[Any]] = {}
         self.styles: dict[str, str] = {}
         self.hosts: dict[str, str] = {}
@@ -35,21 +36,20 @@ class Planter:
     def plant(self, items: list[Any]) -> list[Any]:
         """A file that the pull request changed gets each style that it uses, and the last file those of all.
 
-        Each test of a changed file also gets a namesake, which whatever picks tests by a guessed word picks too.
+        A namesake asserts in each style that its real test spells, and with `assert`.
         """
         hosts = {module_of(item): item for item in items if module_of(item)}
         for position, (node, host) in enumerate(hosts.items(), 1):
-            text = self.texts[node.obj.__file__]
+            text, wanted = self.texts[node.obj.__file__], []
             if position == len(hosts) or node.obj.__file__ in self.changed:
                 styles = _styles_in(self.texts.values() if position == len(hosts) else [text])
                 start = host.name.partition("[")[0].partition("_")[0]
                 wanted = [("test" if style.module == "unittest" else start, style) for style in styles]
-                if node.obj.__file__ in self.changed:
-                    stems = dict.fromkeys(_stem(item) for item in items if module_of(item) is node)
-                    wanted += [(stem, style) for style in _styles_in([]) for stem in stems]
-                for item, style in _make(node, host, text, wanted):
-                    self.planted.setdefault(node, []).append(item)
-                    self.styles[item.nodeid] = style.name
+            for test in (test for test in self.namesakes if test.startswith(f"{node.nodeid}::")):
+                wanted += [(_stem(test), style) for style in _styles_in([_body(test, text)])]
+            for item, style in _make(node, host, text, wanted) if wanted else ():
+                self.planted.setdefault(node, []).append(item)
+                self.styles[item.nodeid] = style.name
         return [item for group in self.planted.values() for item in group]
 
     def arrange(self, items: list[Any]) -> list[Any]:
@@ -70,10 +70,16 @@ def module_of(item: Any) -> Any:
     return item.getparent(pytest.Module) if isinstance(item, pytest.Function) else None
 
 
-def _stem(item: Any) -> str:
+def _stem(test: str) -> str:
     """The test's name, and then those of its classes."""
-    names = item.nodeid.partition("::")[2].partition("[")[0].split("::")
-    return re.sub(r"\W|^(?=\d)", "_", "_".join(reversed(names)), flags=re.ASCII)
+    return re.sub(r"\W|^(?=\d)", "_", "_".join(test.split("::")[:0:-1]), flags=re.ASCII)
+
+
+def _body(test: str, text: str) -> str:
+    """Of each function of this name, up to the next line that is indented no further."""
+    name = re.escape(test.rpartition("::")[2])
+    bodies = re.findall(rf"(?m)^([ \t]*)(?:async )?def {name}\((.*(?:\n(?:\1[ \t)].*)?$)*)", text)
+    return "\n".join(body for _, body in bodies)
 
 
 def _styles_in(texts: Iterable[str]) -> list[Style]:
@@ -116,7 +122,7 @@ def _collect(node: Any, name: str, style: Style) -> list[Any]:
     from _pytest.unittest import TestCaseFunction, UnitTestCase
 
     case = getattr(UnitTestCase, "from_parent", UnitTestCase)(name=name, parent=node)
-    [method] = (key for key in vars(case.obj) if key.startswith("test"))
+    [method] = (key for key, value in vars(case.obj).items() if getattr(value, "__name__", "") == key)
     return [getattr(TestCaseFunction, "from_parent", TestCaseFunction)(name=method, parent=case)]
 
 
