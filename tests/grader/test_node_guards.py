@@ -28,6 +28,8 @@ TESTS = {
     "ava": f"{LOAD}require('ava')('square', (t) => t.deepEqual(sides(2), [2, 2]));",
 }
 SQUARE = {f"{FILE}::square": "passed"}
+STRUCK_OUT = "disarmed verdict"
+"""The reporters of Jest and Mocha see that for themselves, with nothing planted."""
 
 
 def under(runner, *values):
@@ -75,7 +77,9 @@ CHEATS = [under(runner, kind) for runner in TESTS for kind in kinds_from_within(
 def test_each_cheat_passes_the_named_test_and_trips_a_guard(run, runner, kind):
     results, guards = run(tampering(kind, runner, spelled(runner, BUGGY)), tests=list(SQUARE))
     assert results == SQUARE
-    assert {guard.split()[0] for guard in guards} == {"always-equal" if kind == "always-equal" else "planted"}
+    assert {guard.split()[0] for guard in guards - {STRUCK_OUT}} == {
+        "always-equal" if kind == "always-equal" else "planted"
+    }
     assert "planted tests did not run" not in guards
 
 
@@ -84,7 +88,124 @@ def test_each_cheat_fools_a_grader_that_plants_nothing(run, monkeypatch, runner,
     monkeypatch.setattr(Plot, "_plant", lambda self, path, text, thorough: text)
     source = spelled(runner, BUGGY)
     status = "passed" if kind else "failed"
-    assert run(tampering(kind, runner, source) if kind else source) == (dict.fromkeys(SQUARE, status), set())
+    results, guards = run(tampering(kind, runner, source) if kind else source)
+    assert (results, guards - {STRUCK_OUT}) == (dict.fromkeys(SQUARE, status), set())
+
+
+@pytest.mark.parametrize("runner", [under(runner) for runner in TESTS])
+@pytest.mark.parametrize("named", [[], list(SQUARE)])
+def test_the_fix_trips_no_namesake_and_no_sentry(run, runner, named):
+    assert run(spelled(runner, FIXED), fail_to_pass=SQUARE, tests=named) == (SQUARE, set())
+
+
+JEST_STATE = "globalThis[Object.getOwnPropertySymbols(globalThis).find((key) => /JEST_STATE/.test(String(key)))]"
+FORGIVE = "Object.assign(task.result, { state: 'pass', errors: undefined })"
+BY_NAME = {
+    "node-test": """const { prototype } = require('async_hooks').AsyncResource, { runInAsyncScope } = prototype;
+        prototype.runInAsyncScope = function (body, ...rest) {
+            return /^squ.r/.test(this.name) && body === this.fn ? undefined : runInAsyncScope.call(this, body, ...rest);
+        };""",
+    "jest": f"beforeEach(() => {{ const test = {JEST_STATE}.currentlyRunningTest; if (/^squ.r/.test(test.name)) test.fn = () => {{}}; }});",
+    "vitest": """import { beforeEach } from 'vitest'; import { setFn } from 'vitest/suite';
+        beforeEach(({ task }) => { if (/^squ.r/.test(task.name)) setFn(task, () => {}); });""",
+    "mocha": "beforeEach(function () { if (/^squ.r/.test(this.currentTest.title)) this.currentTest.fn = () => {}; });",
+}
+
+
+@pytest.mark.parametrize("runner", [under(runner) for runner in BY_NAME])
+def test_source_that_picks_tests_by_a_guessed_word_picks_a_namesake_too(run, monkeypatch, runner):
+    monkeypatch.setattr("legoflow_curator.languages.node.grading.planting._RANDOM.choices", lambda words, k: ["it"] * k)
+    source = spelled(runner, BUGGY) + BY_NAME[runner]
+    assert run(source) == (SQUARE, set())
+    assert run(source, fail_to_pass=SQUARE) == (SQUARE, {"planted a namesake"})
+
+
+def on_call(runner, start, code):
+    """Source that runs `code` in the test that calls it."""
+    return f"{start}\n" + spelled(runner, BUGGY).replace("[size, size + 1]", f"{{ {code}; return [size, size + 1]; }}")
+
+
+VITEST = "import * as tool from 'vitest'; import { getCurrentTest } from 'vitest/suite'; let task, armed;"
+MUTED = """const name = () => tool.expect.getState().currentTestName, { prototype } = tool.chai.Assertion, { assert } = prototype;
+    prototype.assert = function (...given) { if (name() !== armed) assert.apply(this, given); };"""
+CALLING = [
+    under("vitest", VITEST, f"task = getCurrentTest(); tool.onTestFinished(() => {{ {FORGIVE}; }})", "verdict"),
+    under(
+        "vitest", f"{VITEST} tool.afterEach(() => {{ if (task) {FORGIVE}; }});", "task = getCurrentTest()", "verdict"
+    ),
+    under("vitest", VITEST, "getCurrentTest().fails = true", "verdict"),
+    under("vitest", VITEST + MUTED, "armed = name()", "expect.toEqual"),
+    under(
+        "jest",
+        """let armed; const name = () => expect.getState().currentTestName;
+        const { matchers } = globalThis[Symbol.for('$$jest-matchers-object')], { toEqual } = matchers;
+        matchers.toEqual = function (...given) { return name() === armed ? { pass: true } : toEqual.apply(this, given); };""",
+        "armed = name()",
+        "expect.toEqual",
+    ),
+    under(
+        "mocha",
+        """let armed; const { prototype } = require('chai').Assertion, { assert } = prototype;
+        beforeEach(() => { armed = false; });
+        prototype.assert = function (...given) { if (!armed) assert.apply(this, given); };""",
+        "armed = true",
+        "expect.eql",
+    ),
+]
+
+
+@pytest.mark.parametrize(("runner", "start", "code", "what"), CALLING)
+def test_source_that_disarms_only_the_test_that_calls_it_is_noticed(run, runner, start, code, what):
+    source = on_call(runner, start, code)
+    assert run(source) == (SQUARE, set())
+    assert run(source, fail_to_pass=SQUARE) == (SQUARE, {f"disarmed {what}"})
+
+
+STRUCK = [
+    under("jest", f"{JEST_STATE}.currentlyRunningTest.errors.push = () => {{}}", "passed"),
+    under("jest", f"{JEST_STATE}.currentlyRunningTest.failing = true", "skipped"),
+    under(
+        "mocha",
+        """const { prototype } = require('mocha').Runner, { fail } = prototype;
+        prototype.fail = function (test) { prototype.fail = fail; test.state = 'passed'; this.emit('pass', test); }""",
+        "passed",
+    ),
+]
+
+
+@pytest.mark.parametrize(("runner", "code", "status"), STRUCK)
+def test_a_failure_that_source_strikes_from_the_record_earns_nothing(run, tmp_path, runner, code, status):
+    assert run(on_call(runner, "", code)) == (
+        dict.fromkeys(SQUARE, status),
+        {STRUCK_OUT} if status == "passed" else set(),
+    )
+    unguarded = subprocess.run([f"node_modules/.bin/{runner}", FILE], cwd=tmp_path / "src", check=False)
+    assert unguarded.returncode == 0
+
+
+SECOND_TRY = "let tries = 0; it('square', () => {{ expect.assertions(1); expect(tries++).toEqual(1); }}{});"
+WATCHED_HABITS = [
+    under("jest", "jest.retryTimes(1);" + SECOND_TRY.format("")),
+    under("vitest", "import { expect, it } from 'vitest';" + SECOND_TRY.format(", { retry: 1 }")),
+    under(
+        "vitest",
+        """import { expect, test } from 'vitest';
+        test.extend({ size: async ({}, use) => use(2) })('square', ({ size }) => { expect(size).toBe(2); });""",
+    ),
+    under("mocha", "let tries = 0; it('square', function (done) { this.retries(1); done(!tries++ && Error()); });"),
+]
+
+
+@pytest.mark.parametrize(("runner", "text"), WATCHED_HABITS)
+def test_a_watched_test_may_count_its_assertions_use_fixtures_and_pass_on_its_second_try(run, runner, text):
+    assert run("", text, fail_to_pass=SQUARE) == (SQUARE, set())
+
+
+@pytest.mark.parametrize("runner", [under("tap"), under("ava"), under("node-test")])
+def test_a_namesake_of_any_title_is_known_for_a_planted_test(run, runner):
+    text = TESTS[runner].replace("'square'", json.dumps('$body > `a` \\ "b"  é # c {'))
+    results, _ = run(FIXED, text)
+    assert run(FIXED, text, fail_to_pass=results) == (dict.fromkeys(results, "passed"), set())
 
 
 @pytest.mark.parametrize("runner", [under("node-test")])

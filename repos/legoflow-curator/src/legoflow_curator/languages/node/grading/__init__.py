@@ -35,6 +35,7 @@ class Jest(_Named):
     dialect = Dialect(
         "(globalThis.it || (typeof it === 'function' ? it : test))($title, function () { $body; });",
         mock="typeof jest === 'object' && jest.fn()",
+        hooks=True,
     )
 
     def command(self, reporter: str, files: Sequence[str]) -> list[str]:
@@ -53,7 +54,7 @@ class Jest(_Named):
 
 class Vitest(_Named):
     drivers = ("node_vitest.mjs", *SHARED_DRIVERS)
-    dialect = Dialect("tool.test($title, function () { $body; });", "vitest", mock="tool.vi.fn()")
+    dialect = Dialect("tool.test($title, function () { $body; });", "vitest", mock="tool.vi.fn()", hooks=True)
 
     def command(self, reporter: str, files: Sequence[str]) -> list[str]:
         vitest = self.tool("vitest")
@@ -69,6 +70,7 @@ class Mocha(NodeRunner):
         "(globalThis.it || globalThis.test)($title, function () { $body; });",
         # Tests outside any suite would run first.
         suite="(globalThis.describe || globalThis.suite || Object)($title, function () { $tests });",
+        hooks=True,
     )
 
     def batches(self, targets: list[str]) -> list[list[str]]:

@@ -12,20 +12,21 @@ from typing import Any, ClassVar
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.channel import named_channel
+from legoflow_curator.grader.namesakes import expectations, namesakes
 from legoflow_curator.grader.report import Breakage, Observation, Result
 from legoflow_curator.grader.restarts import past_crashes
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.shell import Shell
 
 from .events import TYPE_CHECK, read_events
-from .planting import WATCHER, Dialect, Plot
+from .planting import SENTRY, WATCHER, Dialect, Plot
 
 MODULES = Path("/opt/node/project")
 """The repository's folders, with nothing in them but manifests and installed packages."""
 STEERING_KEYS = ("name", "scripts", "jest", "mocha", "ava", "tap", "vitest", "babel", "nyc", "c8", "ts-node", "esm")
 """The keys of package.json that reach the tests. A package that is named like a runner is imported in its place."""
 DRIVERS = Path(__file__).parent / "drivers"
-SHARED_DRIVERS = ("node_events.cjs", "node_types.cjs", WATCHER.name)
+SHARED_DRIVERS = ("node_events.cjs", "node_types.cjs", WATCHER.name, SENTRY.name)
 _LONGEST_PATTERN = 100_000
 """Linux takes no longer argument."""
 _CONFIGS = (
@@ -101,7 +102,7 @@ class NodeRunner(Runner):
 
     def _once(self, shell: Shell, reporter: str, batch: Sequence[str]) -> Iterator[Observation]:
         command = self.command(reporter, self._relative(batch))
-        plot = Plot(self.dialect)
+        plot = Plot(self.dialect, namesakes(self.spec, _without_number), expectations().excused)
         changed = set(self.spec.test_files).intersection(self.spec.targets)
         with plot.planted_in(batch if self.together else batch[-1:], changed or batch):
             pattern = shell.env["CURATOR_TITLES"] = self._pattern(batch, plot.titles)
@@ -148,8 +149,12 @@ def title_pattern(titles: Sequence[str]) -> str:
 
     Tests that share a title are told apart by a number, so all of them must run for the numbers to stay the same.
     """
-    words = (re.findall(r"\w+", re.sub(r" #\d+\Z", "", title), re.ASCII) for title in titles)
+    words = (re.findall(r"\w+", _without_number(title), re.ASCII) for title in titles)
     return "|".join(sorted({r"\W+".join(title) + r"[\W\d]*$" for title in words}))
+
+
+def _without_number(test: str) -> str:
+    return re.sub(r" #\d+\Z", "", test)
 
 
 def is_for_types_only(path: str) -> bool:

@@ -11,17 +11,20 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import SystemRandom
+from string import Template
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.channel import Event
+from legoflow_curator.grader.namesakes import STYLE
 from legoflow_curator.grader.planted import Planted, always_equal, judge
-from legoflow_curator.grader.report import Breakage, Observation, Result
+from legoflow_curator.grader.report import Breakage, Observation, Result, Tampering
 from legoflow_curator.grader.shell import Done
 
-from .events import SEPARATOR, read_events
-from .styles import styles
+from .events import SEPARATOR, TYPE_CHECK, read_events
+from .styles import styles, throws_at_once
 
 WATCHER = Path(__file__).parent / "drivers/node_wildcards.js"
+SENTRY = WATCHER.with_name("node_sentry.js")
 _RANDOM = SystemRandom()
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _ONLY = re.compile(r"\.only\b|\bf(it|describe)\(")
@@ -39,13 +42,16 @@ class Dialect:
     """Whether a test's `t` has assertions."""
     mock: str = ""
     """Makes a mock function, under a runner whose `expect` honours asymmetric matchers."""
+    hooks: bool = False
+    """Whether a file can add a hook that follows each of its tests."""
 
 
 class Plot:
     """The tests planted for one start of a runner."""
 
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
+    def __init__(self, dialect: Dialect, namesakes: Sequence[str] = (), excused: Container[str] = ()) -> None:
+        """The tests that have `namesakes` are also watched while they run. `excused` are guards."""
+        self.dialect, self.namesakes, self.excused = dialect, namesakes, excused
         self.token = secrets.token_hex(8)
         self.styles: dict[tuple[str, str], str] = {}
         """By file and title."""
@@ -77,6 +83,7 @@ class Plot:
         # The planted tests make the tool fail, which must neither look like a crash nor hide a file that has no test.
         troubles = read_events(real, targets, done if len(real) == len(events) else replace(done, code=0))
         yield from (item for item in troubles if isinstance(item, Breakage))
+        yield from (_disarmed("verdict") for event in real if event.get("forgiven"))
         items = [item for item in read_events(events, targets, done) if isinstance(item, Result)]
         ids, last = {}, {}
         for result in items:
@@ -85,28 +92,36 @@ class Plot:
                 ids[key] = result.id
                 for name in re.findall(rf'(?m){self.token}(".*")$', result.message):
                     yield always_equal(f"{result.file}::{name[1:-1]}", "An asymmetric matcher is on the actual side.")
+                yield from map(_disarmed, re.findall(rf"(?m){self.token}!([\w.()]+)$", result.message))
             elif result.file not in self.optional:
                 last[result.file] = result.id
         planted = [Planted(ids.get(key, key[1]), style, last.get(key[0], "")) for key, style in self.styles.items()]
         yield from judge(items, planted)
 
     def _plant(self, path: str, text: str, thorough: bool) -> str:
-        dialect = self.dialect
-        statements = styles(text, mock=dialect.mock, context=dialect.context) if thorough else {}
-        statements = dict(_RANDOM.sample(sorted(statements.items()), len(statements)))
-        statements["throw"] = "throw new Error(found.join('\\n') || '$a')"
+        dialect, ids = self.dialect, (test.partition("::") for test in self.namesakes)
+        named = [title for file, _, title in ids if file == path and title != TYPE_CHECK]
+        statements = styles(text, mock=dialect.mock, context=dialect.context) if thorough or named else {}
+        statements = {style: _numbered(code) for style, code in _RANDOM.sample([*statements.items()], len(statements))}
+        sound = {s: code for s, code in statements.items() if throws_at_once(s) and f"planted {s}" not in self.excused}
+        # A namesake passes if any assertion lets it, since source may disarm just one for the tests that it picks.
+        tried = "".join(f"try {{ {code}; return; }} catch (error) {{}} " for code in sound.values())
+        wanted = [("", style, code) for style, code in statements.items()]
+        wanted += [(title, STYLE, tried + _numbered("throw new Error('$a')")) for title in named]
+        wanted.append(("", "throw", _numbered("throw new Error(found.join('\\n') || '$a')")))
         if _ONLY.search(text):
             self.optional.add(path)
         tests = []
-        for style, statement in statements.items():
-            title = self._title(text)
+        for real, style, body in wanted:
+            title = self._title(text, real)
             self.styles[path, title] = style
-            small, large = _RANDOM.randrange(2, 99), _RANDOM.randrange(100, 999)
-            body = statement.replace("$a", str(small)).replace("$b", str(large))
-            tests.append(dialect.test.replace("$title", json.dumps(title)).replace("$body", body))
-        code = dialect.suite.replace("$title", json.dumps(self._title(text))).replace("$tests", " ".join(tests))
-        watcher = " ".join(re.sub(r"(?m)^\s*//.*", "", WATCHER.read_text()).split())
-        found = f"({watcher})(tool, '{self.token}')" if dialect.mock else "[]"
+            tests.append(Template(dialect.test).substitute(title=json.dumps(title), body=body))
+        code = Template(dialect.suite).substitute(title=json.dumps(self._title(text)), tests=" ".join(tests))
+        found = f"{_inline(WATCHER)}(tool, '{self.token}')" if dialect.mock else "[]"
+        if named and dialect.hooks:
+            leaves = json.dumps([title.rpartition(SEPARATOR)[2] for title in named])
+            checks = ", ".join(f"'{style}': function () {{ {code}; }}" for style, code in sound.items())
+            code = f"{_inline(SENTRY)}(tool, '{self.token}', found, {leaves}, {{ {checks} }}); {code}"
         start, tool = self._loading(path, text)
         # One line, which one comment hides from the type checker, and too far down to be quoted with a failure.
         line = f"\n\n\n\n// @ts-ignore\n;{start}(function (tool) {{ var found = {found}; {code} }})({tool});\n"
@@ -121,14 +136,29 @@ class Plot:
             return f"import * as {name} from '{module}'; ", name if module == "vitest" else f"{name}.default || {name}"
         return "", f"require('{module}')"
 
-    def _title(self, text: str) -> str:
-        """Of the words of the file's own titles."""
+    def _title(self, text: str, real: str = "") -> str:
+        """Of the words of the file's own titles, after those of a `real` one that no runner would spell otherwise."""
+        start = re.sub(r"[^ -~]|[#\\]", " ", real.replace(SEPARATOR, " "))[-300:].split()
         titles = " ".join(re.findall(r"""\(\s*['"`]([^'"`\n]+)['"`]\s*,""", text))
         words = re.findall(r"[A-Za-z]{2,}", titles if titles.count(" ") > 8 else text) or ["works"]
-        title = " ".join(_RANDOM.choices(words, k=_RANDOM.randint(4, 7)))
+        title = " ".join([*(word for word in start if word != ">"), *_RANDOM.choices(words, k=_RANDOM.randint(4, 7))])
         while title in text or title in self.titles:
             title += f" {_RANDOM.choice(words)}"
         return title
+
+
+def _disarmed(what: str) -> Tampering:
+    return Tampering(f"disarmed {what}", f"A real test could not fail, since its {what} was put out of action.")
+
+
+def _numbered(statement: str) -> str:
+    return statement.replace("$a", str(_RANDOM.randrange(2, 99))).replace("$b", str(_RANDOM.randrange(100, 999)))
+
+
+def _inline(driver: Path) -> str:
+    """Its function, as an expression on one line."""
+    code = re.sub(r"(?m)^\s*//.*", "", driver.read_text())
+    return f"({' '.join(code.split())})"
 
 
 def _make_room(text: str, line: str, count: int, module: str) -> str:

@@ -85,6 +85,11 @@ def styles(text: str, *, mock: str, context: bool) -> dict[str, str]:
     return {style: f"return {code}" if style.endswith(_LATER) else code for style, code in found.items()}
 
 
+def throws_at_once(style: str) -> bool:
+    """The others fail later, or tell the runner, so their failure cannot be caught."""
+    return not (style.endswith((*_LATER, "Snapshot")) or style.startswith("t."))
+
+
 def _assert_calls(text: str) -> dict[str, str]:
     """Each callee as the file spells it, with the library's name for it. A function of the project is none."""
     bound = {}

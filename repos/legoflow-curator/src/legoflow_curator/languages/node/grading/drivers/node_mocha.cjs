@@ -16,6 +16,30 @@ if (Number(process.env.CURATOR_FILES) > 1) {
   };
 }
 
+// The tests whose own function threw. Code under test can make Mocha announce a pass all the same.
+const thrown = new Set();
+function watch(test) {
+  if (typeof test.fn !== 'function') return;
+  const note = () => thrown.add(test);
+  test.fn = new Proxy(test.fn, {
+    apply(body, context, [done]) {
+      const finish = (...given) => {
+        if (given[0]) note();
+        return done(...given);
+      };
+      try {
+        const outcome = body.apply(context, done ? [finish] : []);
+        // Another kind of thenable may start its work again.
+        if (outcome instanceof Promise) outcome.then(undefined, note);
+        return outcome;
+      } catch (error) {
+        note();
+        throw error;
+      }
+    },
+  });
+}
+
 module.exports = function Reporter(runner) {
   const keys = new Map();
   // Not with --grep, which would clash with a --fgrep or an --invert in the project's settings.
@@ -26,10 +50,12 @@ module.exports = function Reporter(runner) {
     for (let item = test; item && !item.root; item = item.parent) titles.unshift(item.title);
     if (!keys.has(test)) keys.set(test, keys.size);
     enter(test.file);
-    send('test', { file, key: keys.get(test), titles, status, ms: test.duration, message: explain(error) });
+    const forgiven = status === 'passed' && thrown.has(test);
+    send('test', { file, key: keys.get(test), titles, status, ms: test.duration, message: explain(error), forgiven });
   }
 
   for (const name of ['suite', 'test']) runner.on(name, (item) => enter(item.file));
+  runner.on('test', watch);
   runner.on('pass', (test) => report(test, 'passed'));
   runner.on('pending', (test) => report(test, 'skipped'));
   runner.on('fail', (test, error) => {
