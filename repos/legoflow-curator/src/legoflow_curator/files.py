@@ -10,7 +10,7 @@ import stat
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 
@@ -89,7 +89,7 @@ def user_path(path: Path | str) -> Path:
     return expanded
 
 
-def write_atomic(path: Path, content: str | bytes) -> None:
+def write_atomic(path: Path, content: str | bytes | Iterable[bytes]) -> None:
     """A symbolic link stays one, and its target is written. A file that exists keeps its mode."""
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,7 +98,8 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         with temporary.open("wb") as stream:
             with contextlib.suppress(FileNotFoundError):
                 os.fchmod(stream.fileno(), stat.S_IMODE(path.stat().st_mode))
-            stream.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            stream.writelines([data] if isinstance(data, bytes) else data)
             stream.flush()
             os.fsync(stream.fileno())
         temporary.replace(path)
