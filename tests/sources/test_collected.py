@@ -7,7 +7,8 @@ from legoflow_curator.collection.journal import Journal, Visit
 from legoflow_curator.collection.pool import Pool
 from legoflow_curator.config.collection import Collection
 from legoflow_curator.domain.outcome import UsageError
-from legoflow_curator.sources.collected import LONGEST_LINE, CollectedFile, CollectedFolders
+from legoflow_curator.sources import collected
+from legoflow_curator.sources.collected import LONGEST_LINE, Collected, CollectedFile, CollectedFolders
 
 RECORD = {
     "format_version": 1,
@@ -84,3 +85,55 @@ def test_any_value_in_any_field_gives_a_record_or_a_clear_error(tmp_path):
 
     assert 0 < opened < 300
     assert all(".jsonl, line 1" in refusal for refusal in refusals)
+
+
+def fill(folder, *numbers):
+    pool = Pool(folder, "python")
+    pool.add([Collected(**RECORD | {"number": number, "title": f"Café {number}"}) for number in numbers])
+    pool.store_index()
+    return pool.context_path
+
+
+def titles(file, *numbers):
+    return [(record := file.get(f"acme__shop-{number}")) and record.title for number in numbers]
+
+
+def test_a_pool_that_is_as_it_was_left_is_opened_added_to_and_looked_up_without_being_read(tmp_path, monkeypatch):
+    fill(tmp_path, 1, 2)
+    monkeypatch.setattr(collected, "read_records", None)
+
+    path = fill(tmp_path, 2, 3)
+
+    assert titles(CollectedFile(path), 1, 2, 3, 4) == ["Café 1", "Café 2", "Café 3", None]
+    assert path.read_text().count("\n") == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_an_edit_counts_for_a_reader_that_has_the_pool_open_and_for_the_next_collection(tmp_path, encoding, newline):
+    opened = CollectedFile(path := fill(tmp_path, 1, 2, 3))
+    rest = [json.dumps(json.loads(line), ensure_ascii=False) for line in path.read_text().splitlines()[1:]]
+    path.write_text(newline.join(["", *rest]), encoding=encoding, newline="")
+
+    assert titles(opened, 3, 2, 1) == titles(CollectedFile(path), 3, 2, 1) == ["Café 3", "Café 2", None]
+    assert Pool(tmp_path, "python").numbers("acme/shop") == {2, 3}
+    assert titles(CollectedFile(fill(tmp_path, 4)), 2, 3, 4) == ["Café 2", "Café 3", "Café 4"]
+
+
+def test_an_edit_during_a_collection_is_not_hidden_by_its_index(tmp_path):
+    path, pool = fill(tmp_path, 1, 2), Pool(tmp_path, "python")
+    path.write_text(path.read_text().partition("\n")[2])
+    pool.add([Collected(**RECORD)])
+    pool.store_index()
+
+    assert Pool(tmp_path, "python").numbers("acme/shop") == {2, 7}
+
+
+@pytest.mark.parametrize("damage", ["", "[1, 2", '{"format_version": 2}'])
+def test_an_index_that_cannot_be_read_is_made_again(tmp_path, damage):
+    fill(tmp_path, 1, 2)
+    sound = (index := tmp_path / ".python_prs.index").read_text()
+    index.write_text(damage)
+
+    assert Pool(tmp_path, "python").numbers("acme/shop") == {1, 2}
+    assert index.read_text() == sound

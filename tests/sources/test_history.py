@@ -1,8 +1,11 @@
+import random
+import subprocess
 from datetime import timedelta
 
 import pytest
 
 from legoflow_curator.sources.git import Repo
+from legoflow_curator.sources.graph import Graph
 from legoflow_curator.sources.history import scan
 from tests.support.history import History
 
@@ -161,3 +164,19 @@ def test_a_backports_head_does_not_claim_the_commit_that_it_copied(history):
     history.git("update-ref", "refs/pull/7/head", "HEAD")
     history.git("checkout", "-q", "main")
     assert landings(history) == {}
+
+
+def test_the_commits_between_two_are_those_that_git_finds_even_with_wrong_clocks(tmp_path):
+    chance, script, history = random.Random(3), [], History(tmp_path)
+    for mark in range(1, 60):
+        parents = chance.sample(range(max(1, mark - 8), mark), min(mark - 1, chance.choice([1, 1, 2])))
+        script += [f"commit refs/heads/b{mark}", f"mark :{mark}", f"committer a <a@b> {chance.randrange(999)} +0000"]
+        script += [f"data 2\n{mark:02}", *(f"{word} :{n}" for word, n in zip(("from", "merge"), parents, strict=False))]
+    subprocess.run(
+        ["git", "-C", tmp_path, "fast-import", "--quiet"], input="\n".join([*script, ""]).encode(), check=True
+    )
+    graph = Graph.read(Repo(tmp_path))
+    ancestors = {name: set(history.git("rev-list", name).split()) for name in chance.sample(list(graph.commits), 15)}
+    for base, theirs in ancestors.items():
+        for tip, own in ancestors.items():
+            assert [c.id for c in graph.between(base, tip)] == [name for name in graph.commits if name in own - theirs]

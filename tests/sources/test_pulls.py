@@ -2,7 +2,7 @@ import pytest
 
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.history import scan
-from legoflow_curator.sources.pulls import pull_request
+from legoflow_curator.sources.pulls import pull_requests
 from tests.support.history import History
 
 
@@ -13,7 +13,7 @@ def history(tmp_path):
 
 def pull(history, number=7):
     repo = Repo(history.path)
-    return pull_request(repo, "acme/lib", scan(repo, "acme/lib")[number])
+    return pull_requests(repo, "acme/lib", [scan(repo, "acme/lib")[number]])[0]
 
 
 def merge(history, message, *branch_messages):

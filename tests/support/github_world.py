@@ -10,7 +10,7 @@ from pathlib import Path
 from legoflow_curator.sample.repository import write_sample
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.history import scan
-from legoflow_curator.sources.pulls import pull_request
+from legoflow_curator.sources.pulls import pull_requests
 
 SEARCH_CAP = 1000
 FIX_WITH_TEST = ("shop/cart.py", "tests/test_cart.py")
@@ -33,6 +33,7 @@ class Pull:
     branch: tuple = ()
     """In a project with a `path`, the pull request's own commits, oldest first."""
     unreadable: bool = False
+    base: str = "main"
 
 
 @dataclass
@@ -45,6 +46,7 @@ class Project:
     description: str | None = None
     topics: tuple = ()
     idle_days: int = 3
+    kilobytes: int = 100
     flags: tuple = ()
     """Boolean fields that are true, such as isFork."""
     private_to: tuple = ()
@@ -64,11 +66,10 @@ def sample_project(path):
     """The bundled sample history, hosted as acme/timespan. Its pull requests 2 and 4 make tasks."""
     write_sample(path)
     repo, pulls = Repo(path), []
-    for number, landing in scan(repo, "acme/timespan").items():
-        known = pull_request(repo, "acme/timespan", landing)
+    for known in pull_requests(repo, "acme/timespan", list(scan(repo, "acme/timespan").values())):
         files = tuple(repo.text("diff", "--name-only", known.base_commit, known.merge_commit).splitlines())
         merged_at = known.merged_at.isoformat()
-        pulls.append(Pull(number, files, known.title, known.body, merged_at=merged_at, merge=known.merge_commit))
+        pulls.append(Pull(known.number, files, known.title, known.body, merged_at=merged_at, merge=known.merge_commit))
     return Project("acme/timespan", pulls, path=path)
 
 
@@ -152,6 +153,8 @@ def _repository(project):
         "nameWithOwner": project.name,
         "description": project.description,
         "stargazerCount": project.stars,
+        "diskUsage": project.kilobytes,
+        "defaultBranchRef": {"name": "main"},
         "pushedAt": project.pushed_at,
         "licenseInfo": project.license and {"spdxId": project.license},
         "repositoryTopics": connection(project.topics, lambda name: {"topic": {"name": name}}),
@@ -170,6 +173,7 @@ def _pull(project, pull):
         "title": pull.title,
         "body": pull.body,
         "mergedAt": pull.merged_at,
+        "baseRefName": pull.base,
         "updatedAt": pull.merged_at,
         "author": pull.author and {"__typename": pull.author_kind, "login": pull.author},
         "additions": Problem("SERVICE_UNAVAILABLE", "The count is unavailable.") if pull.unreadable else pull.lines,

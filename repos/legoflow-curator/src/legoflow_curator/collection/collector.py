@@ -35,7 +35,7 @@ _FAILURES_IN_A_ROW = 5
 
 
 class Collector:
-    """The caller holds the output folder's lock. Each finished repository is on disk before the next is begun."""
+    """The caller holds the output folder's lock. A repository is on disk before the next is begun."""
 
     def __init__(
         self, request: Request, say: Callable[[str], None], patience: Patience | None = None, *, progress: bool = True
@@ -64,6 +64,8 @@ class Collector:
         work = work or [partial(self._search, language) for language in self._settings.languages]
         with ThreadPoolExecutor(_THREADS) as threads:
             list(threads.map(self._attempt, work))
+        for pool in self._pools.values():
+            pool.store_index()
         return self._report()
 
     def _attempt(self, step: Callable[[], None]) -> None:
@@ -179,7 +181,7 @@ class Collector:
 
     def _scan(self, visit: Visit, origin: Callable[[], Origin], languages: Sequence[str]) -> None:
         try:
-            sieve = Sieve(origin(), languages, self._settings, self._exclusions)
+            sieve = Sieve(origin(), languages, self._settings, self._exclusions, partial(self._midway, visit))
             if fault := sieve.origin.fault(self._settings.filters):
                 visit.reason = fault
                 return
@@ -199,16 +201,29 @@ class Collector:
             raise Halt(Reason.SOURCE, f"{self._request.folder} was moved. Collect again in the workspace's new place.")
         if sieve.scanned >= (cap := self._settings.max_prs_scanned_per_repo):
             self._progress(f"{visit.repository}: stopped at the cap of {cap:,} PRs read (max_prs_scanned_per_repo).")
-        records = sieve.kept if sieve.origin.from_history else self._under_pooled_name(sieve.kept, visit.repository)
-        for language in languages:
+        self._save(visit, sieve)
+        visit.dropped = sieve.dropped
+        if unread := visit.dropped[UNREADABLE]:
+            visit.failed, visit.detail = True, f"GitHub could not give {unread} of its pull requests. Run again later."
+        if not visit.kept:
+            visit.reason = Reason.GITHUB.value if unread else SCAN_FOUND_NOTHING
+
+    def _midway(self, visit: Visit, sieve: Sieve) -> None:
+        # On GitHub any one record may show that the repository was renamed, so all wait for the last.
+        if sieve.origin.from_history and self._request.folder.is_dir():
+            self._save(visit, sieve)
+        total = min(sieve.origin.total, self._settings.max_prs_scanned_per_repo)
+        self._progress(f"{visit.repository}: {sieve.scanned:,} of {total:,} PRs read, {sieve.kept:,} kept so far.")
+
+    def _save(self, visit: Visit, sieve: Sieve) -> None:
+        records = sieve.take()
+        if not sieve.origin.from_history:
+            records = self._under_pooled_name(records, visit.repository)
+        for language in sieve.languages:
             self._pools[language].add([record for record in records if record.language == language])
         if records and records[0].repository.lower() != visit.repository.lower():
             visit.pooled_as = records[0].repository
-        visit.kept, visit.dropped = len(records), sieve.dropped
-        if unread := visit.dropped[UNREADABLE]:
-            visit.failed, visit.detail = True, f"GitHub could not give {unread} of its pull requests. Run again later."
-        if not records:
-            visit.reason = Reason.GITHUB.value if unread else SCAN_FOUND_NOTHING
+        visit.kept += len(records)
 
     def _under_pooled_name(self, records: list[Collected], asked_for: str) -> list[Collected]:
         """A repository that was renamed keeps the name that it has in the pools, and so its task ids."""

@@ -15,6 +15,7 @@ from legoflow_curator.sources.github.nodes import Repository
 from legoflow_curator.sources.project import Project
 from legoflow_curator.triage.rules import without_source
 
+_MOST_KILOBYTES = 2 * 2**20
 _TEACHING = (
     r"awesome|tutorials?|courses?|coursework|homework|exercises|bootcamp|workshops?|leetcode|interviews?"
     r"|cheat-?sheets?|roadmap|examples|samples|demos?|boilerplate|advent-of-code|\d+-days-of-\w+"
@@ -25,19 +26,28 @@ _TEACHING_TEXT = re.compile(r"(?i)\b(curated list|for beginners|my solutions)\b|
 _BOT = re.compile(r"(?i)(^|[-_\[])(bot|robot)\]?$|^(dependabot|renovate|greenkeeper|pre-commit-ci|github-actions)\b")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """What both GitHub and git history can cheaply say of a merged pull request."""
 
     merged_at: datetime
     by_bot: bool
     files: int
-    lines: int
+    additions: int
+    deletions: int
     paths: Sequence[str]
+    on_default: bool
+    base_branch: str | None = None
+    """History does not name it."""
+    is_backport: bool = False
 
     @property
     def has_test_file(self) -> bool:
         return any(classify(path) is Kind.TEST for path in self.paths)
+
+
+type Entry = tuple[int, Candidate] | None
+"""With its number. None stands for one that cannot be read."""
 
 
 def is_bot(login: str) -> bool:
@@ -56,6 +66,7 @@ def repository_fault(repository: Repository, language: LanguageName, filters: Fi
             "inactive": idle_days is None or idle_days > filters.max_days_since_push,
             "too-few-merged-prs": repository.merged_count < filters.min_merged_prs,
             "language-share": repository.share(language.github) < filters.min_language_percentage,
+            "too-large": (repository.disk_usage or 0) > _MOST_KILOBYTES,
         }
     )
 
@@ -72,8 +83,9 @@ def change_fault(candidate: Candidate, filters: Filters) -> str | None:
             "too-old": filters.merged_after is not None and candidate.merged_at.date() < filters.merged_after,
             "too-few-files": candidate.files < filters.min_files_changed,
             "too-many-files": candidate.files > filters.max_files_changed,
-            "too-many-lines": candidate.lines > filters.max_lines_changed,
+            "too-many-lines": candidate.additions + candidate.deletions > filters.max_lines_changed,
             UNREADABLE: len(candidate.paths) < candidate.files,
+            "backport": candidate.is_backport,
         }
     )
     if fault is None and not any(classify(path) is Kind.SOURCE for path in candidate.paths):

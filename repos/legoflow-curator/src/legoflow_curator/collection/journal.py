@@ -65,7 +65,7 @@ class Journal:
         self._lock = threading.Lock()
         self._visits: dict[tuple[str, str], Visit] = {}
         self._former: dict[tuple[str, str], Visit] = {}
-        for _, _, record in read_records(self.path, FORMAT_VERSION):
+        for *_, record in read_records(self.path, FORMAT_VERSION):
             # A line that makes no sense costs only a second look at its repository.
             with suppress(ValidationError):
                 visit = _read_visit(record)

@@ -77,7 +77,8 @@ def _commits_in_use(workspace: Workspace, pools: Path, name: str) -> Iterator[st
             yield row[0]
             return
     for pool in map(CollectedFile, pools.glob(f"*{SUFFIX}")):
-        records = (pool.get(task_id(name, number)) for number in pool.repositories.get(name, ()))
+        holding = pool.index.holding(name)
+        records = (pool.get(task_id(name, number)) for number in (holding.pulls if holding else ()))
         yield from (record.merge_commit for record in records if record)
     for folder in workspace.tasks_folders():
         for path in folder.glob(f"{name.replace('/', '__')}-*/task.toml"):

@@ -1,23 +1,22 @@
 """Where one repository's merged pull requests are read from: GitHub, or git history alone."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
-from legoflow_curator.collection.filters import Candidate, is_bot, license_fault
+from legoflow_curator.collection.filters import Candidate, Entry, is_bot, license_fault
 from legoflow_curator.config.collection import Filters
 from legoflow_curator.domain.languages import find_language
 from legoflow_curator.domain.pull import PullRequest
 from legoflow_curator.languages.classify import language_of, telling_language
-from legoflow_curator.sources.commits import read_commits
+from legoflow_curator.sources.diffstats import diffstats
 from legoflow_curator.sources.git import Repo, Tree
 from legoflow_curator.sources.github.api import GitHub
 from legoflow_curator.sources.github.nodes import Repository
-from legoflow_curator.sources.history import Landing, scan
-from legoflow_curator.sources.pulls import pull_request
+from legoflow_curator.sources.history import scan
+from legoflow_curator.sources.pulls import pull_requests
 
 
 class Origin(Protocol):
@@ -27,13 +26,16 @@ class Origin(Protocol):
     location: str | None
     stars: int | None
     github_id: int | None
+    kilobytes: int | None
+    total: int
+    """How many merged pull requests it has."""
     from_history: bool
 
     def fault(self, filters: Filters) -> str | None:
         """Why none of its pull requests can qualify, where that is known without reading them."""
 
-    def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
-        """Numbered, newest first. None stands for one that cannot be read."""
+    def candidates(self, filters: Filters) -> Iterator[Entry]:
+        """Newest first."""
 
     def pulls(self, numbers: Sequence[int]) -> Mapping[int, PullRequest | None]:
         """The full context of candidates: None where there are no commits to name. An unreadable one is left out."""
@@ -50,6 +52,8 @@ class GitHubOrigin:
         self.location = location
         self.stars: int | None = repository.stargazer_count
         self.github_id = repository.database_id
+        self.kilobytes, self.total = repository.disk_usage, repository.merged_count
+        self._default_branch = repository.default_branch
         self._github = github
         self._license = repository.license
         self._ids: dict[int, str] = {}
@@ -57,15 +61,16 @@ class GitHubOrigin:
     def fault(self, filters: Filters) -> str | None:
         return license_fault(self._license, filters)
 
-    def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
+    def candidates(self, filters: Filters) -> Iterator[Entry]:
         for listing in self._github.listings(self.name, filters.max_files_changed, filters.merged_after):
             if listing is None:
                 yield None
                 continue
             self._ids[listing.number] = listing.id
             by_bot = listing.author is not None and (listing.author.kind == "Bot" or is_bot(listing.author.login))
-            lines, paths = listing.additions + listing.deletions, [file.path for file in listing.files]
-            yield listing.number, Candidate(listing.merged_at, by_bot, listing.changed_files, lines, paths)
+            size = listing.changed_files, listing.additions, listing.deletions, [file.path for file in listing.files]
+            branch = listing.base_ref_name
+            yield listing.number, Candidate(listing.merged_at, by_bot, *size, branch == self._default_branch, branch)
 
     def pulls(self, numbers: Sequence[int]) -> dict[int, PullRequest | None]:
         return self._github.pulls(self.name, self._license, [self._ids[number] for number in numbers])
@@ -78,11 +83,14 @@ class HistoryOrigin:
     location: str | None
     stars: int | None = None
     github_id: int | None = None
+    kilobytes: int | None = None
     from_history: bool = True
+    total: int = field(init=False)
     sizes: Mapping[str, int] = field(init=False)
 
     def __post_init__(self) -> None:
         self._landings = {n: landing for n, landing in scan(self.repo, self.name).items() if not landing.doubtful}
+        self.total = len(self._landings)
         newest = next(iter(self._landings.values()), None)
         paths = Tree(self.repo, newest.tip.id) if newest else ()
         self.sizes = Counter(filter(None, map(language_of, telling_language(paths))))
@@ -91,20 +99,12 @@ class HistoryOrigin:
         """The licence may change within a history, so it is judged for each pull request."""
         return None if self._landings else "no-merged-prs"
 
-    def candidates(self, filters: Filters) -> Iterator[tuple[int, Candidate] | None]:
-        for number, landing in self._landings.items():
-            options = ("--numstat", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
-            table = self.repo.git("diff", *options, landing.base, landing.tip.id)
-            rows = [row.split(b"\t", 2) for row in table.split(b"\0")[:-1]]
-            lines = sum(int(count) for row in rows for count in row[:2] if count.isdigit())
-            merged_at, paths = datetime.fromtimestamp(landing.tip.time, UTC), [os.fsdecode(row[2]) for row in rows]
-            yield number, Candidate(merged_at, self._by_bot(landing), len(paths), lines, paths)
+    def candidates(self, filters: Filters) -> Iterator[Entry]:
+        stats = diffstats(self.repo, ((landing.base, landing.tip.id) for landing in self._landings.values()))
+        for (number, landing), stat in zip(self._landings.items(), stats, strict=True):
+            by_bot = is_bot(landing.written.authorship.partition("@")[0].rpartition("+")[2])
+            size = len(stat.paths), stat.additions, stat.deletions, stat.paths
+            yield number, Candidate(datetime.fromtimestamp(landing.tip.time, UTC), by_bot, *size, landing.on_default)
 
     def pulls(self, numbers: Sequence[int]) -> dict[int, PullRequest]:
-        return {number: pull_request(self.repo, self.name, self._landings[number]) for number in numbers}
-
-    def _by_bot(self, landing: Landing) -> bool:
-        """A merge commit's author is whoever merged it, which is often a bot for a person's work."""
-        tip = landing.tip
-        written = next(iter(read_commits(self.repo, [tip.parents[1]], "-n1").values())) if tip.is_merge else tip
-        return is_bot(written.authorship.partition("@")[0].rpartition("+")[2])
+        return {pull.number: pull for pull in pull_requests(self.repo, self.name, [self._landings[n] for n in numbers])}

@@ -1,10 +1,12 @@
 """Goes through one repository's pull requests, cheap filters first, until it has enough."""
 
 from collections import Counter
+from collections.abc import Callable
 from collections.abc import Collection as Group
 from dataclasses import dataclass, field
 from itertools import islice
 
+from legoflow_curator.collection.backports import marking_backports
 from legoflow_curator.collection.filters import Candidate, change_fault, license_fault, pool_language, text_fault
 from legoflow_curator.collection.journal import NO_MERGE_COMMIT, UNREADABLE
 from legoflow_curator.collection.origins import Origin
@@ -12,8 +14,11 @@ from legoflow_curator.config.collection import Collection
 from legoflow_curator.dataset.exclusions import Exclusions
 from legoflow_curator.domain.languages import LANGUAGES
 from legoflow_curator.domain.outcome import Reason
+from legoflow_curator.domain.pull import PullRequest
 from legoflow_curator.sources.collected import Collected
 from legoflow_curator.sources.github.api import CONTEXT_BATCH
+
+STRIDE = 1000
 
 
 @dataclass
@@ -22,7 +27,10 @@ class Sieve:
     languages: Group[str]
     settings: Collection
     exclusions: Exclusions
-    kept: list[Collected] = field(default_factory=list)
+    midway: Callable[["Sieve"], None]
+    """Called after each `STRIDE` of pull requests."""
+    kept: int = 0
+    untaken: list[Collected] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     scanned: int = 0
 
@@ -30,7 +38,8 @@ class Sieve:
         likely: dict[int, Candidate] = {}
         reserve: dict[int, Candidate] = {}
         seen: set[int] = set()
-        for entry in islice(self.origin.candidates(self.settings.filters), self.settings.max_prs_scanned_per_repo):
+        newest = islice(self.origin.candidates(self.settings.filters), self.settings.max_prs_scanned_per_repo)
+        for entry in marking_backports(newest):
             self.scanned += 1
             if entry is None:
                 self.dropped[UNREADABLE] += 1
@@ -45,13 +54,23 @@ class Sieve:
                 self._admit(likely)
             if not self._room:
                 break
+            if self.scanned % STRIDE == 0:
+                self.midway(self)
         self._admit(likely)
-        self._admit(reserve)
+        while reserve and self._room:
+            self._admit(reserve)
+            if reserve and self._room:
+                self.midway(self)
         self.dropped += Counter({Reason.NO_TESTS.value: len(reserve)})
+
+    def take(self) -> list[Collected]:
+        """Those that were kept since the last call."""
+        records, self.untaken = self.untaken, []
+        return records
 
     @property
     def _room(self) -> int:
-        return self.settings.max_prs_per_repo - len(self.kept)
+        return self.settings.max_prs_per_repo - self.kept
 
     def _fault(self, number: int, candidate: Candidate) -> str | None:
         if fault := change_fault(candidate, self.settings.filters):
@@ -65,12 +84,12 @@ class Sieve:
         return Reason.BENCHMARK_OVERLAP.value if self.exclusions.of_pull(self.origin.name, number) else None
 
     def _admit(self, waiting: dict[int, Candidate]) -> None:
-        """Fetch the context of those waiting, as far as there is room, and take them off the list."""
-        origin, filters = self.origin, self.settings.filters
-        while numbers := list(islice(waiting, min(CONTEXT_BATCH, self._room))):
+        """Fetch the context of a stride of those waiting, as far as there is room, and take them off the list."""
+        origin, filters, stride = self.origin, self.settings.filters, iter(list(islice(waiting, STRIDE)))
+        while numbers := list(islice(stride, min(CONTEXT_BATCH, self._room))):
             pulls = origin.pulls(numbers)
             for number in numbers:
-                paths, pull = waiting.pop(number).paths, pulls.get(number)
+                candidate, pull = waiting.pop(number), pulls.get(number)
                 if pull is None:
                     self.dropped[NO_MERGE_COMMIT if number in pulls else UNREADABLE] += 1
                 elif fault := license_fault(pull.license, filters) or text_fault(
@@ -78,11 +97,17 @@ class Sieve:
                 ):
                     self.dropped[fault] += 1
                 else:
-                    files = tuple(path.encode(errors="replace").decode() for path in paths)
-                    more = {
-                        "location": origin.location,
-                        "github_id": origin.github_id,
-                        "stars": origin.stars,
-                        "files": files,
-                    }
-                    self.kept.append(Collected(**dict(pull) | more, language=pool_language(paths, origin.sizes)))
+                    self.untaken.append(self._record(pull, candidate))
+                    self.kept += 1
+
+    def _record(self, pull: PullRequest, candidate: Candidate) -> Collected:
+        return Collected(
+            **dict(pull),
+            language=pool_language(candidate.paths, self.origin.sizes),
+            location=self.origin.location,
+            github_id=self.origin.github_id,
+            stars=self.origin.stars,
+            files=tuple(path.encode(errors="replace").decode() for path in candidate.paths),
+            base_branch=candidate.base_branch,
+            repository_kilobytes=self.origin.kilobytes,
+        )

@@ -1,6 +1,7 @@
 """One repository during a run: its clone, and the pull requests that its history holds."""
 
 import logging
+import shutil
 import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from legoflow_curator.domain.pull import PullRequest
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.sources.history import Landing, scan
 from legoflow_curator.sources.locate import is_repository, require_full_history
-from legoflow_curator.sources.pulls import pull_request
+from legoflow_curator.sources.pulls import pull_requests
 from legoflow_curator.sources.remote import Remote
 
 _log = logging.getLogger(__name__)
@@ -45,6 +46,18 @@ class Clone:
                 self._opened = True
             return self._repo
 
+    def require_room(self, kilobytes: int) -> None:
+        """For a repository of a known size. Images and tasks need the disk too, so a clone may take half of it."""
+        if not self._remote or self._repo.path.exists():
+            return
+        size, free = kilobytes * 1024, shutil.disk_usage(next(filter(Path.exists, self._repo.path.parents))).free
+        if size > free / 2:
+            raise Halt(
+                Reason.SOURCE,
+                f"A clone of {self.repository} would take about {size / 1e9:,.1f} GB, over half of the"
+                f" {free / 1e9:,.1f} GB that are free. Free some space, or give --clones on another disk.",
+            )
+
     def updated(self) -> Repo:
         """As far up to date as the server allows."""
         with self._lock:
@@ -71,7 +84,8 @@ class Clone:
             landing = self._landings().get(number)
         if landing is None:
             raise Halt(Reason.PR_NOT_FOUND, self._not_found(number))
-        return pull_request(self._repo, self.repository, landing, self.public_url())
+        (pull,) = pull_requests(self._repo, self.repository, [landing])
+        return pull
 
     def holds(self, *commits: str) -> bool:
         """Whether the clone has these commits, after fetching them if it must. For a source that names them."""

@@ -3,16 +3,19 @@
 import json
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, AwareDatetime, Field, ValidationError
 
 from legoflow_curator.domain.outcome import UsageError
-from legoflow_curator.domain.pull import PullRequest, task_id
+from legoflow_curator.domain.pull import PullRequest
 from legoflow_curator.files import MB, user_lines
 from legoflow_curator.sources.locate import is_owner_name
+from legoflow_curator.sources.pool_index import PoolIndex, stamp_of
 from legoflow_curator.sources.redaction import excerpt
 
 FORMAT_VERSION = 1
@@ -41,55 +44,77 @@ class Collected(PullRequest):
     """The repository's, by which it is known under another name."""
     stars: int | None = None
     files: tuple[str, ...] = ()
+    base_branch: str | None = None
+    """The branch that it was merged into. Only GitHub tells."""
+    repository_kilobytes: int | None = None
+    """What a clone takes, by GitHub's figure."""
 
     def pull_request(self) -> PullRequest:
         return PullRequest(**{name: getattr(self, name) for name in PullRequest.model_fields})
 
 
+class Line(NamedTuple):
+    number: int
+    offset: int
+    """Where it starts, if the file is as `collect` writes it."""
+    text: str
+    record: dict[str, Any]
+
+
 class CollectedFile:
-    """A record is checked when it is asked for, so that a large pool opens quickly."""
+    """A record is read and checked when it is asked for, so that a large pool opens quickly and takes little memory."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lines: dict[str, tuple[int, str]] = {}
-        self.repositories: dict[str, set[int]] = {}
-        """The numbers held, by lower-cased `owner/name`."""
-        self.stars: dict[str, int | None] = {}
-        self.merges: dict[tuple[int, str], str] = {}
-        """The repository's name as it is pooled, by a pull request's number and merge commit."""
-        self.github_ids: dict[int, str] = {}
-        """The same, by the repository's id."""
-        for position, line, record in read_records(path, FORMAT_VERSION):
-            try:
-                repository, number = record["repository"].lower(), int(record["number"])
-            except (KeyError, AttributeError, TypeError, ValueError, OverflowError) as error:
-                raise _damaged(path, position, "it names no repository and number") from error
-            if repository not in self.repositories and not is_owner_name(repository):
-                raise _damaged(path, position, "its repository is not an owner/name")
-            if isinstance(merge := record.get("merge_commit"), str):
-                self.merges.setdefault((number, merge), record["repository"])
-            if isinstance(github_id := record.get("github_id"), int):
-                self.github_ids.setdefault(github_id, record["repository"])
-            self._lines[task_id(repository, number)] = (position, line)
-            self.repositories.setdefault(repository, set()).add(number)
-            self.stars[repository] = stars if isinstance(stars := record.get("stars"), int) else None
+        self._texts: dict[int, str] = {}
+        """The lines that are not at their offsets, since an editor saved the file in another way."""
+        self.index = PoolIndex.stored(path) or self._indexed()
 
     def ids(self) -> list[str]:
         """As an id file lists them."""
-        records = (json.loads(line) for _, line in self._lines.values())
+        records = (line.record for line in read_records(self.path, FORMAT_VERSION))
         return [f"{record['repository']}:pr-{record['number']}" for record in records]
 
     def get(self, identifier: str) -> Collected | None:
-        if identifier not in self._lines:
-            return None
-        position, line = self._lines[identifier]
+        with suppress(OSError, ValidationError):
+            if (record := self._read(identifier)) is None or record.task_id == identifier:
+                return record
+        # Either the line is damaged, or the file was edited after it was opened.
+        self.index = self._indexed()
         try:
-            return Collected.model_validate_json(line)
+            return self._read(identifier)
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise _damaged(
-                self.path, position, f"{'.'.join(map(str, fault['loc'])) or 'its text'}: {fault['msg']}"
-            ) from error
+            fault, offset = error.errors()[0], self.index.offset(identifier)
+            number = next(line.number for line in read_records(self.path, FORMAT_VERSION) if line.offset == offset)
+            cause = f"{'.'.join(map(str, fault['loc'])) or 'its text'}: {fault['msg']}"
+            raise _damaged(self.path, number, cause) from error
+
+    def _read(self, identifier: str) -> Collected | None:
+        if (offset := self.index.offset(identifier)) is None:
+            return None
+        with self.path.open("rb") as raw:
+            raw.seek(offset)
+            return Collected.model_validate_json(self._texts.get(offset) or raw.readline())
+
+    def _indexed(self) -> PoolIndex:
+        index, self._texts = PoolIndex(stamp=stamp_of(self.path)), {}
+        lines = read_records(self.path, FORMAT_VERSION)
+        if (first := next(lines, None)) is None:
+            return index
+        with self.path.open("rb") as raw:
+            for position, offset, text, record in chain([first], lines):
+                try:
+                    repository, number = record["repository"], int(record["number"])
+                    is_known = index.holding(repository) is not None
+                except (KeyError, AttributeError, TypeError, ValueError, OverflowError) as error:
+                    raise _damaged(self.path, position, "it names no repository and number") from error
+                if not is_known and not is_owner_name(repository):
+                    raise _damaged(self.path, position, "its repository is not an owner/name")
+                index.add(repository, number, offset, record)
+                raw.seek(offset)
+                if raw.read(len(encoded := text.encode())) != encoded:
+                    self._texts[offset] = text
+        return index
 
 
 class CollectedFolders:
@@ -113,10 +138,12 @@ class CollectedFolders:
         return None
 
 
-def read_records(path: Path, newest: int) -> Iterator[tuple[int, str, dict[str, Any]]]:
-    """Each line's number, text and object, in formats up to `newest`. One with no format is another tool's."""
+def read_records(path: Path, newest: int) -> Iterator[Line]:
+    """The lines in formats up to `newest`. One with no format is another tool's."""
     versions = [str(version) for version in range(1, newest + 1)]
+    end = 0
     for position, line in enumerate(user_lines(path, LONGEST_LINE) if path.exists() else (), start=1):
+        offset, end = end, end + len(line.encode())
         if line.isspace():
             continue
         try:
@@ -139,7 +166,7 @@ def read_records(path: Path, newest: int) -> Iterator[tuple[int, str, dict[str, 
             raise UsageError(
                 f"{path}, line {position}, has format {excerpt(repr(version))}. Upgrade Curator to read it."
             )
-        yield position, line, record
+        yield Line(position, offset, line, record)
 
 
 def is_torn(line: str) -> bool:

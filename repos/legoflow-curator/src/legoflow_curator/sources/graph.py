@@ -1,8 +1,10 @@
 """A repository's branches as a graph, and the pull request heads that its clone holds."""
 
+import heapq
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from legoflow_curator.sources.commits import Commit, read_commits
 from legoflow_curator.sources.git import Repo
@@ -21,7 +23,7 @@ class Place:
 @dataclass(frozen=True)
 class Graph:
     commits: dict[str, Commit]
-    """Everything on a branch, newest first."""
+    """Everything on a branch, newest first. No commit comes before one of its children."""
     tips: list[str]
     """The default branch comes first."""
     pull_heads: dict[int, str]
@@ -38,6 +40,27 @@ class Graph:
         tips = list(dict.fromkeys(first + branches))
         pulls = {int(match[1]): commit for name, commit in refs.items() if (match := _PULL_REF.fullmatch(name))}
         return cls(read_commits(repo, tips), tips, pulls)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.commits)}
+
+    def between(self, base: str, tip: str) -> Iterator[Commit]:
+        """What `git log base..tip` lists. The walk ends where the branch forked."""
+        own, seen = {tip} - {base}, {tip, base}
+        queue = sorted((self.positions[name], name) for name in seen)
+        while own:
+            commit = self.commits[heapq.heappop(queue)[1]]
+            unseen = set(commit.parents) - seen
+            seen |= unseen
+            for parent in unseen:
+                heapq.heappush(queue, (self.positions[parent], parent))
+            if commit.id in own:
+                own.remove(commit.id)
+                own |= unseen
+                yield commit
+            else:
+                own.difference_update(commit.parents)
 
     def first_parents(self, start: str) -> Iterator[Commit]:
         commit = self.commits.get(start)

@@ -1,7 +1,7 @@
 """Finds the merged pull requests in a git history, and the commits that each one spans."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from legoflow_curator.sources.claims import Claim, claim_of
 from legoflow_curator.sources.commits import Commit, read_commits
@@ -19,6 +19,8 @@ class Landing:
 
     claim: Claim
     commits: tuple[Commit, ...]
+    graph: Graph = field(compare=False, repr=False)
+    on_default: bool = True
     doubtful: bool = False
     """The number is probably an issue's. Such a commit is given to whoever asks for it, but is not listed."""
 
@@ -34,6 +36,16 @@ class Landing:
     def tip(self) -> Commit:
         return self.commits[-1]
 
+    @property
+    def written(self) -> Commit:
+        """The contributor's last commit. A merge commit's author is whoever merged it."""
+        return self.graph.commits[self.tip.parents[1]] if self.tip.is_merge else self.tip
+
+    def branch(self) -> Iterator[Commit]:
+        """The commits that a merge brought in, newest first, without the merges among them."""
+        merged = self.graph.between(self.base, self.tip.parents[1]) if self.tip.is_merge else ()
+        return (commit for commit in merged if not commit.is_merge)
+
 
 def scan(repo: Repo, repository: str) -> dict[int, Landing]:
     """Each number's landing, newest first. Where several commits claim a number, the likeliest has it."""
@@ -43,10 +55,10 @@ def scan(repo: Repo, repository: str) -> dict[int, Landing]:
     found: dict[int, Landing] = {}
     for landing in sorted(_claimed(graph, claims), key=judge.rank):
         if landing.claim.number not in found and not judge.is_inside_another(landing):
-            found[landing.claim.number] = replace(landing, doubtful=judge.cites_issue(landing))
+            on_default = judge.places[landing.tip.id].on_default
+            found[landing.claim.number] = replace(landing, on_default=on_default, doubtful=judge.cites_issue(landing))
     found |= _rebased(repo, graph, judge.places, found)
-    position = {name: index for index, name in enumerate(graph.commits)}
-    return dict(sorted(found.items(), key=lambda item: position[item[1].tip.id]))
+    return dict(sorted(found.items(), key=lambda item: graph.positions[item[1].tip.id]))
 
 
 def _claimed(graph: Graph, claims: dict[str, Claim]) -> Iterator[Landing]:
@@ -57,7 +69,7 @@ def _claimed(graph: Graph, claims: dict[str, Claim]) -> Iterator[Landing]:
         parent = commit.parents[0]
         joins = parent in runs and claims[parent].number == claim.number and _continues(runs[parent][-1], commit, claim)
         runs[name] = [*runs.pop(parent), commit] if joins else [commit]
-    return (Landing(claims[run[0].id], tuple(run)) for run in runs.values())
+    return (Landing(claims[run[0].id], tuple(run), graph) for run in runs.values())
 
 
 def _continues(earlier: Commit, later: Commit, claim: Claim) -> bool:
@@ -142,5 +154,5 @@ def _rebased(repo: Repo, graph: Graph, places: dict[str, Place], found: dict[int
             run.insert(0, commit)
         if run:
             claim = claim_of(run[0])
-            rebased[number] = Landing(Claim(number, claim.title if claim else run[0].subject), tuple(run))
+            rebased[number] = Landing(Claim(number, claim.title if claim else run[0].subject), tuple(run), graph)
     return rebased

@@ -1,14 +1,17 @@
 """A commit's licence as an SPDX expression: what its manifest declares, else what its licence files say."""
 
+import io
 import json
 import re
 import tomllib
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
 from legoflow_curator.domain.languages import profiles
-from legoflow_curator.sources.git import Repo
+from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.sources.git import Repo, decode
 
 _LICENSE_FILE = re.compile(r"(?:\w+-)?(?:(?:un)?licen[cs]e|copying)(?:[._-][\w.-]+)?", re.IGNORECASE)
 _BSD = "redistribution and use in source and binary forms"
@@ -41,11 +44,27 @@ _PHRASES = {
 
 
 def detect_license(repo: Repo, commit: str) -> str | None:
-    blobs = {}
-    for record in repo.text("ls-tree", "-z", commit).split("\0")[:-1]:
-        header, _, name = record.partition("\t")
-        if header.startswith("100"):
-            blobs[name] = header.split()[2]
+    return detect_licenses(repo, [commit])[0]
+
+
+def detect_licenses(repo: Repo, commits: Sequence[str]) -> list[str | None]:
+    return [_license(repo, blobs) for blobs in _top_files(repo, commits)]
+
+
+def _top_files(repo: Repo, commits: Sequence[str]) -> Iterator[dict[str, str]]:
+    """Each commit's, with their blobs. `ls-tree` takes one commit a call, so the trees are read as git stores them."""
+    trees = io.BytesIO(
+        repo.git("cat-file", "--batch", stdin="".join(f"{name}^{{tree}}\n" for name in commits).encode())
+    )
+    for commit in commits:
+        name, *_, size = trees.readline().split()
+        if not size.isdigit():
+            raise Halt(Reason.SOURCE, f"{repo.path} lacks the files of {commit}. Use a full clone, not a partial one.")
+        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(name) // 2), trees.read(int(size) + 1))
+        yield {decode(path): blob.hex() for mode, path, blob in entries if mode.startswith(b"100")}
+
+
+def _license(repo: Repo, blobs: Mapping[str, str]) -> str | None:
     for name, keys in (item for profile in profiles().values() for item in profile.license_keys.items()):
         if name in blobs and (declared := _declared(repo, name, keys, blobs[name])):
             return declared

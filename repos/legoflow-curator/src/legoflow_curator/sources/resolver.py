@@ -78,12 +78,14 @@ class Sources:
         clone = self._clone(ref.repository, address)
         # The pools stand for the clone that they were read from, which needed no server.
         known = record.pull_request() if record else None if local and not ref.location else self._from_github(ref)
+        asked = self._github.kilobytes.get(ref.repository.lower(), 0) if self._github else 0
+        clone.require_room((record and record.repository_kilobytes) or asked)
         if known and clone.holds(known.base_commit, known.merge_commit):
-            license = known.license or detect_license(clone.open(), known.merge_commit)
-            pr = known.model_copy(update={"license": license, "public_url": clone.public_url()})
+            pr = known.model_copy(update={"license": known.license or detect_license(clone.open(), known.merge_commit)})
         else:
             pr = clone.pull(ref.number)
-        return pr.model_copy(update={"root_commit": root_commit(clone.open(), pr.base_commit)}), clone.open()
+        more = {"public_url": clone.public_url(), "root_commit": root_commit(clone.open(), pr.base_commit)}
+        return pr.model_copy(update=more), clone.open()
 
     def locate(self, spec: str) -> Location:
         if self._given_clones and is_owner_name(spec) and is_repository(_find_clone(self._given_clones, spec)):

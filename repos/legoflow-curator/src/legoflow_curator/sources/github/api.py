@@ -15,7 +15,7 @@ from legoflow_curator.sources.github.nodes import (
     ChangedFile,
     Context,
     Contexts,
-    LicensedContext,
+    HostedContext,
     Limits,
     Listing,
     Merged,
@@ -78,12 +78,13 @@ class GitHub:
                     found[context.number] = pull
         return found
 
-    def pull(self, name: str, number: int) -> PullRequest | None:
-        read = reader(LicensedContext, "repository")
+    def pull(self, name: str, number: int) -> tuple[PullRequest | None, int | None]:
+        """With the repository's size in kilobytes."""
+        read = reader(HostedContext, "repository")
         found = self.client.query("pull", read, name, number=number, depth=PAGE, **_named(name))
         if found.pull_request.merged_at is None:
             raise Halt(Reason.NOT_MERGED, f"{name}#{number} is open, or was closed without being merged.")
-        return pull_request(found.pull_request, PAGE, name, found.license)
+        return pull_request(found.pull_request, PAGE, name, found.license), found.disk_usage
 
     def _contexts(self, name: str, ids: Sequence[str], depth: int) -> list[Context]:
         if not ids:

@@ -63,7 +63,11 @@ class Allowance(Node):
     remaining: int
 
 
-class Licensed(Node):
+class Hosted(Node):
+    """What is asked of a repository even for one pull request."""
+
+    disk_usage: int | None = None
+    """In kilobytes."""
     spdx_id: str | None = Field(default=None, validation_alias=AliasPath("licenseInfo", "spdxId"))
 
     @property
@@ -80,7 +84,7 @@ class LanguageSize(Node):
     size: int
 
 
-class Repository(Licensed):
+class Repository(Hosted):
     database_id: int | None = None
     """It outlasts a change of name or owner."""
     name_with_owner: str
@@ -91,6 +95,7 @@ class Repository(Licensed):
     is_archived: bool
     is_disabled: bool
     stargazer_count: int
+    default_branch: str | None = Field(default=None, validation_alias=AliasPath("defaultBranchRef", "name"))
     pushed_at: AwareDatetime | None
     repository_topics: Connection[Topic]
     sizes: tuple[LanguageSize, ...] = Field(default=(), validation_alias=AliasPath("languages", "edges"))
@@ -121,6 +126,7 @@ class Listing(Merged):
     """A merged pull request, as far as the filters need it."""
 
     updated_at: datetime
+    base_ref_name: str
     author: Actor | None
     additions: int
     deletions: int
@@ -174,7 +180,7 @@ class Contexts(Node):
     nodes: tuple[Context | None, ...]
 
 
-class LicensedContext(Licensed):
+class HostedContext(Hosted):
     pull_request: Context
 
 

@@ -36,19 +36,27 @@ class GitHubSource:
         self._farmed: dict[str, _Farmed] = {}
         self._failure: tuple[float, str] = (0.0, "")
         self._failures = 0
+        self.kilobytes: dict[str, int] = {}
+        """The size of each repository that has been asked about, by its lower-cased name."""
 
     def merge_dates(self, repository: str) -> dict[int, datetime]:
         """By pull request, newest first."""
         with self._lock:
-            license = self._guarded(lambda: self._github.repository(repository)).license
+            found = self._guarded(lambda: self._github.repository(repository))
+            self.kilobytes[repository.lower()] = found.disk_usage or 0
             merged = self._guarded(lambda: self._github.merged(repository))
-            self._farmed[repository] = _Farmed(license, {pull.number: pull.id for pull in merged})
+            self._farmed[repository] = _Farmed(found.license, {pull.number: pull.id for pull in merged})
             return {pull.number: pull.merged_at for pull in merged}
 
     def pull(self, repository: str, number: int) -> PullRequest | None:
         """None where GitHub cannot name the commits."""
         with self._lock:
-            return self._guarded(lambda: self._from_batch(repository, number) or self._github.pull(repository, number))
+            return self._guarded(lambda: self._from_batch(repository, number) or self._alone(repository, number))
+
+    def _alone(self, repository: str, number: int) -> PullRequest | None:
+        pull, kilobytes = self._github.pull(repository, number)
+        self.kilobytes[repository.lower()] = kilobytes or 0
+        return pull
 
     def _from_batch(self, repository: str, number: int) -> PullRequest | None:
         """A farm works down its list, so the next ones are fetched along with this one."""
