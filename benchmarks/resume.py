@@ -51,13 +51,20 @@ def resume(folder: Path) -> tuple[float, float, int]:
     return planned, begun, int(peak) // 1024
 
 
-def listing_seconds(folder: Path, total: int) -> float:
+def listing_seconds(folder: Path, total: int) -> tuple[float, float]:
+    """CPU seconds to list one more task as a run does, and to rewrite the file for a batch of them."""
     manifest = Manifest(folder / "tasks")
     manifest.replace(ref.task_id for ref in pull_requests(total))
-    started = time.monotonic()
-    for number in range(REPEATS):
-        manifest.add(f"acme__other-{number}")
-    return (time.monotonic() - started) / REPEATS
+    manifest.ids()
+    started = time.process_time()
+    for name in (f"acme__other-{number}" for number in range(REPEATS)):
+        manifest.remove(name)
+        if name not in manifest:
+            manifest.add_soon(name)
+    listed = time.process_time()
+    manifest.settle()
+    manifest.ids()
+    return (listed - started) / REPEATS, time.process_time() - listed
 
 
 def main() -> None:
@@ -67,9 +74,10 @@ def main() -> None:
             prepare(folder, total)
             planned, begun, peak = map(statistics.median, zip(*(resume(folder) for _ in range(REPEATS)), strict=True))
             size = os.path.getsize(folder / "artifacts/state/ledger.sqlite") / 1e6
+            each, batch = listing_seconds(folder, total)
             print(
                 f"{total:>9,} PRs: planned after {planned:.2f} s, first begun after {begun:.2f} s, {peak} MB of memory;"
-                f" ledger {size:.0f} MB; one more line in a manifest that long {listing_seconds(folder, total):.3f} s"
+                f" ledger {size:.0f} MB; in a manifest that long, {each:.3f} s to list one more, {batch:.2f} s a batch"
             )
 
 

@@ -155,3 +155,18 @@ def test_a_pass_with_more_time_than_the_task_allows_verifies_nothing(store):
     assert (validate(store, by_name=True, timeout_multiplier=0.5).passed, store.listed()) == (True, {NAME})
     task.fix_patch.write_text("FIXME")
     assert (validate(store, timeout_multiplier=2).passed, store.listed()) == (False, set())
+
+
+def test_queued_tasks_count_towards_the_cap_in_every_run(store, monkeypatch):
+    monkeypatch.setattr("legoflow_curator.tasks.manifest.LONG", 1)
+    runs = [replace(store, options=Options(cap=3), run_id=name, batches=True) for name in "ab"]
+    statuses = []
+    for number, run in enumerate(runs * 2, start=1):
+        outcome = Outcome(f"acme__widgets-{number}", "acme/widgets", number, Status.VERIFIED, "python")
+        staged = make_task(run.staging, number=number, listed=False)
+        statuses.append(run.commit(Finished(outcome, task=staged), None).status)
+    path = Manifest(placed(store).root.parent).path
+
+    assert (statuses, path.read_text().split()) == (["verified"] * 3 + ["pending"], [NAME])
+    store.settle()
+    assert path.read_text().split() == [f"acme__widgets-{number}" for number in (1, 2, 3)]

@@ -68,10 +68,10 @@ def relist(workspace: Workspace, task: TaskDir, *, by_name: bool) -> str:
     with _row(workspace, task) as (ledger, known):
         if known and _is_barred(known):
             return f"It stays unlisted ({known.reason}), for a reason that no gate checks. `create --force` remakes it."
-        removed = known and known.status is Status.VERIFIED and manifest.path.exists() and task.id not in manifest.ids()
+        removed = known and known.status is Status.VERIFIED and manifest.path.exists() and task.id not in manifest
         if removed and not by_name:
             return "Somebody unlisted it, so it stays so. Validate it by name to list it again."
-        if (known or manifest.path.exists()) and task.id not in manifest.ids():
+        if (known or manifest.path.exists()) and task.id not in manifest:
             manifest.add(task.id)
         if ledger and known:
             passed = replace(known, status=Status.VERIFIED, reason=None, detail="", finished_at=time.time())

@@ -59,7 +59,7 @@ def run(
     else:
         remember_by_hand(workspace, options)
     with ledger.open_run(options.language) as run_id:
-        store = TaskStore(workspace, ledger, options, run_id, keeps_goal=bool(job))
+        store = TaskStore(workspace, ledger, options, run_id, keeps_goal=bool(job), batches=True)
         summary = Summary(run_id, "failed")
         try:
             if options.rewrite_instructions and not uses_model(store):
@@ -81,12 +81,13 @@ def run(
         finally:
             store.clear_staging()
             ledger.close_run(run_id, summary.status, summary.notes)
-            _refresh_index(store)
+            _refresh_files(store)
     return summary
 
 
-def _refresh_index(store: TaskStore) -> None:
+def _refresh_files(store: TaskStore) -> None:
     if not store.ledger.has_moved:
+        store.settle()
         write_index(store.workspace, store.ledger)
 
 
@@ -104,7 +105,7 @@ def _work(
 
     workspace, ledger, stop = store.workspace, store.ledger, threading.Event()
     labels = {WORKSPACE_LABEL: ledger.id, RUN_LABEL: store.run_id}
-    _refresh_index(store)
+    _refresh_files(store)
     # A cluster's driver needs no engine, and a local run finds out below.
     with suppress(Halt):
         clear_leftovers(workspace, ledger, store.options.output)
@@ -125,7 +126,7 @@ def _work(
             executor = make_pipeline(workspace, store.options, sources, models, labels, stop, observer.say)
             at_once = store.options.concurrency or concurrency("auto")
         worker = Worker(store, executor, models, load_exclusions(workspace), stop, observer.stage, started)
-        scheduler = Scheduler(worker, at_once, observer.finish, lambda: _refresh_index(store), places)
+        scheduler = Scheduler(worker, at_once, observer.finish, lambda: _refresh_files(store), places)
         try:
             left = scheduler.run(todo)
         except BaseException:

@@ -40,6 +40,8 @@ class TaskStore:
     options: Options
     run_id: str
     keeps_goal: bool = False
+    batches: bool = False
+    """Whether its owner calls `settle`, so that a long manifest need not be rewritten for each task."""
 
     @property
     def root(self) -> Path:
@@ -66,6 +68,11 @@ class TaskStore:
     def listed(self) -> set[str]:
         return {task for folder in self.folders() for task in Manifest(folder).own_ids()}
 
+    def settle(self) -> None:
+        """Bring the manifests' files up to date, with what a run that was killed had listed too."""
+        for folder in self.folders():
+            Manifest(folder).settle()
+
     def room(self) -> float:
         """How many more tasks the cap and the goal allow."""
         under_goal = room_under_goal(self.workspace, read_asked(self.workspace)) if self.keeps_goal else float("inf")
@@ -76,7 +83,7 @@ class TaskStore:
         task = next(self._copies(ref.task_id), None)
         if task is None or (known := _standing(task)) is Standing.FOREIGN:
             return None
-        if task.id in Manifest(task.root.parent).ids():
+        if task.id in Manifest(task.root.parent):
             return task, known
         if earlier is None or earlier.status in (Status.SKIPPED, Status.REJECTED):
             return None
@@ -86,8 +93,7 @@ class TaskStore:
 
     def adopt(self, task: TaskDir, ref: PullRef, earlier: Outcome | None) -> Outcome:
         """List a task that has passed today's gates, and tell the ledger of it."""
-        if task.id not in Manifest(task.root.parent).ids():
-            Manifest(task.root.parent).add(task.id)
+        self._list(task)
         known = earlier or Outcome(ref.task_id, ref.repository, ref.number, Status.VERIFIED)
         outcome = replace(
             known,
@@ -154,8 +160,12 @@ class TaskStore:
             if aside := ownership.replace(claim, arriving, aside=folder / SET_ASIDE):
                 proof["set_aside"] = self.workspace.portable(aside)
             if verified:
-                Manifest(folder).add(staged.id)
+                self._list(target)
         return replace(outcome, task_dir=self.workspace.portable(target.root), evidence=outcome.evidence | proof)
+
+    def _list(self, task: TaskDir) -> None:
+        if task.id not in (manifest := Manifest(task.root.parent)):
+            (manifest.add_soon if self.batches else manifest.add)(task.id)
 
     def _unlist(self, task: str, but: TaskDir | None = None) -> None:
         """Another maker's task of the same name is none of our verdict's business."""
