@@ -12,12 +12,13 @@ from playwright.sync_api import expect, sync_playwright
 from legoflow_curator.dataset.dashboard.refresh import build_dashboard, refresh_dashboard
 from legoflow_curator.dataset.dashboard.serve import open_server
 from legoflow_curator.dataset.publish import publish_tasks
+from legoflow_curator.dataset.rejections import Rejection, editing_rejections
 from legoflow_curator.domain.ledger import Outcome, Usage
 from legoflow_curator.domain.outcome import Reason, Status
 from legoflow_curator.runs.figures import read_funnel
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.tasks.evidence import read_evidence, write_evidence
-from legoflow_curator.tasks.metadata import write_score
+from legoflow_curator.tasks.metadata import update_metadata, write_score
 from legoflow_curator.workspace import Workspace
 from tests.support.datasets import make_task, mark_verified, patch, write_jsonl
 
@@ -40,6 +41,7 @@ LONG_ID = "an-owner-with-a-long-name__and_a_longer_repository_name-4711"
 CHECKS = {
     "nop": 0,
     "oracle": 1,
+    "stub": {"skipped": "no stub"},
     "cheats": {"scored_zero": ["early-exit"], "tried_on": "acme__widgets-7"},
     "test_strength": {"tried": 2, "survivors": ["src/core.py: secret_fix = 1"]},
     "a_new_gate": {"builds": False, "why": "It does not compile.", "tests": {"graded": 1200, "share": 0.456}},
@@ -62,6 +64,9 @@ def sites(tmp_path_factory):
     make_task(workspace.merged, "acme/gears", 2, language="go", difficulty_score=8.0, difficulty_label="hard")
     instruction = f"# {MARKUP}\n\n{MARKUP} ![a](a.png) __init__\n"
     make_task(workspace.merged, "odd/text", 1, instruction=instruction, tags=["python", "cli", MARKUP, "__proto__"])
+    update_metadata(gears, {"solve_rate": 0.25, "solve_trials": 8, "solver": "an agent", "reward_varies": True})
+    with editing_rejections(workspace) as rejections:
+        rejections["acme__gears-2"] = Rejection(note=MARKUP, rejected_at="2025-03-04T05:06:07Z")
     ledger = Ledger(workspace.state)
     timings = {"probe": 20, "tests": 9, "gates": 8}
     ledger.record(Outcome(gears.id, "acme/gears", 1, Status.VERIFIED, "go", seconds=30, timings=timings))
@@ -335,3 +340,23 @@ def test_an_empty_workspace_says_what_to_do(visit, sites):
     expect(page.get_by_text("No tasks yet.")).to_be_visible()
     page.get_by_role("link", name="Pipeline").click()
     expect(page.get_by_text("worked on no pull requests")).to_be_visible()
+
+
+def test_checks_sum_up_the_gates_and_show_rejections_as_text(visit, sites):
+    page = visit(sites.own, size=PHONE)
+    page.get_by_role("link", name="Checks").click()
+    expect(page.locator(".rejections li")).to_have_text([f"acme__gears-2, on 2025-03-04{MARKUP}"])
+    expect(page.locator("tr:has(th:text-is('Stub')) td")).to_have_text(["32", "1"])
+    expect(page.locator("tr:has-text('unstable') td")).to_have_text(["1", "1"])
+    page.get_by_text("Stub: had nothing to try").click()
+    expect(page.locator("#view-checks .names li")).to_have_text(["acme__gears-1"] * 2)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    expect(visit(sites.own, "task=acme__gears-2&in=0").locator("p.rejected")).to_have_text(f"Rejected: {MARKUP}")
+    expect(visit(sites.records, "view=checks").locator(".rejections")).to_have_count(0)
+
+
+def test_a_solve_rate_is_a_filter_and_a_fact_of_the_task(visit, sites):
+    page = visit(sites.own, "solved=seldom")
+    page.get_by_role("link", name="Gears slip").click()
+    expect(fact(page, "Solve rate").locator("div")).to_have_text(["25%", "in 8 trials", "by an agent"])
+    expect(fact(page, "Reward")).to_contain_text("varied for one patch")

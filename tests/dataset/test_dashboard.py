@@ -5,12 +5,16 @@ import httpx
 import pytest
 
 from legoflow_curator.dataset import parallel
+from legoflow_curator.dataset.dashboard.outcomes import sum_up
+from legoflow_curator.dataset.dashboard.pages import describe
 from legoflow_curator.dataset.dashboard.refresh import build_dashboard, name_datasets, refresh_dashboard
+from legoflow_curator.dataset.pool import load_pool
 from legoflow_curator.dataset.publish import publish_tasks
 from legoflow_curator.domain.ledger import Outcome
 from legoflow_curator.domain.outcome import Status, UsageError
 from legoflow_curator.runs.figures import read_funnel
 from legoflow_curator.runs.ledger import Ledger
+from legoflow_curator.tasks.evidence import Verdict, read_evidence, write_evidence
 from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.workspace import Workspace
 from tests.support.cli import clean_env, command, curator, curator_json
@@ -114,3 +118,14 @@ def test_serve_answers_on_loopback_and_only_under_that_name(workspace):
                 assert client.get(url, headers={"Host": "other.invalid"}).status_code == 421
         finally:
             job.terminate()
+
+
+def test_a_task_that_waits_shows_at_which_gate(tmp_path):
+    task = make_task(tmp_path / "tasks")
+    evidence = read_evidence(task)
+    waits = evidence.gates["hard_coding"].model_copy(update={"verdict": Verdict.WAIT, "reason": "hard-coding-scores"})
+    write_evidence(task, evidence.model_copy(update={"gates": evidence.gates | {"hard_coding": waits}}))
+    _, page, outcomes = describe(load_pool(tmp_path / "tasks").items[0], solutions=False)
+    assert page["not_verified"] == "No: needs more tests"
+    assert page["evidence"]["checks"]["hard_coding"] == ["Waits (hard-coding-scores)"]
+    assert sum_up([(task.id, outcomes)])["gates"][-1]["named"] == {"Waits": [task.id]}

@@ -40,10 +40,10 @@ def exports(tmp_path_factory):
     merged = Workspace(root).merged
     make_task(merged, "acme/widgets", 1, fix=ODD_FIX, license=None)
     make_task(merged, "acme/gadgets", 2, instruction_source="model", test_strength=0.5, license="A|<b>")
-    make_task(merged, "acme/gizmos", 3, tagged_by="model")
+    make_task(merged, "acme/gizmos", 3, tagged_by="model", merged_at="2025-01-01")
     invoke(root, "export")
     invoke(root, "export", "--output", root / "artifacts/exports/swebench.parquet")
-    invoke(root, "sample", "--test-fraction", 0.3)
+    invoke(root, "sample", "--test-after", "2025-01-01")
     assert invoke(root, "export", root / "artifacts/sample", "--format", "hub", "--json")["records"] == 3
     return root / "artifacts/exports"
 

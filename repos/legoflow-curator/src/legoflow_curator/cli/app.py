@@ -47,6 +47,8 @@ COMMANDS = {
     "sample": "sample",
     "decontaminate": "decontaminate",
     "export": "export",
+    "reject": "reject",
+    "release": "release",
     "proxy": "proxy",
     "params": "params",
     "archive": "archive",
@@ -55,7 +57,7 @@ COMMANDS = {
 # These start a workspace, or fill it for hours, so git must ignore it before they begin.
 _MAKE_A_WORKSPACE = ("init", "collect", "create", "farm")
 # These change what index.yaml counts, and do not write it themselves.
-_CHANGE_THE_COUNTS = ("validate", "audit", "decontaminate")
+_CHANGE_THE_COUNTS = ("validate", "audit", "decontaminate", "reject")
 
 
 def _print_version(wanted: bool) -> None:

@@ -13,11 +13,11 @@ from legoflow_curator.dataset.hub import export_hub, not_known_public, upload_co
 from legoflow_curator.dataset.output import Output
 from legoflow_curator.dataset.selection import WHOLE, select
 from legoflow_curator.domain.outcome import UsageError
+from legoflow_curator.domain.wording import a_few
 
 Format = Literal["jsonl", "parquet", "hub", "harbor"]
 _DEFAULT_NAMES = {"jsonl": "swebench.jsonl", "parquet": "swebench.parquet", "hub": "hub", "harbor": "harbor"}
 _SUFFIXES: dict[str, Format] = {".jsonl": "jsonl", ".parquet": "parquet", ARCHIVE_SUFFIX: "harbor"}
-_NAMED = 5
 
 
 def export(
@@ -78,8 +78,7 @@ def _print(report: dict[str, Any]) -> None:
     if report["format"] != "hub":
         return
     if private := report["not_known_public"]:
-        more = f" and {len(private) - _NAMED} more" if len(private) > _NAMED else ""
-        out.print(f"Not known to be public: {', '.join(private[:_NAMED])}{more}.")
+        out.print(f"Not known to be public: {a_few(private)}.")
         out.print("The export can hold a repository's whole source, so the command makes a new, private dataset.")
         out.print("It stops if the name is taken, since --private has no effect on a dataset that exists.")
     else:

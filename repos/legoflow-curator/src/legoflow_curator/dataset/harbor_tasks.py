@@ -14,6 +14,7 @@ from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.manifest import MANIFEST_NAME, Manifest
 from legoflow_curator.tasks.network import SolverNetwork
+from legoflow_curator.workspace import Workspace
 
 ARCHIVE_SUFFIX = ".tar.gz"
 
@@ -54,6 +55,17 @@ def folders_of(exported: Sequence[Exported]) -> list[TaskDir]:
 
 def split_folder(dataset: Path, split: str) -> Path:
     return dataset if split == WHOLE else dataset / split
+
+
+def dataset_folders(workspace: Workspace) -> list[Path]:
+    """The folders in artifacts/ that list copies of tasks: published ones, samples, exports and releases."""
+    found, passed_over = [], (workspace.state, workspace.tasks_root, workspace.logs, workspace.dashboard)
+    for folder, children, files in workspace.artifacts.walk():
+        found += [folder] * (MANIFEST_NAME in files)
+        # A trial's folder holds a solver's whole tree.
+        is_end = MANIFEST_NAME in files or "result.json" in files
+        children[:] = [name for name in children if not (is_end or name[0] == "." or folder / name in passed_over)]
+    return sorted(found)
 
 
 def write_folder(tasks: Sequence[TaskDir], folder: Path, network: SolverNetwork) -> list[TaskDir]:

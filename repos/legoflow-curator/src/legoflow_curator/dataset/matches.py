@@ -31,17 +31,9 @@ class Match:
 
 
 def in_merge_order(items: Sequence[Item]) -> list[Item]:
-    """Of tasks that repeat each other, the first merged is kept."""
-    return sorted(items, key=lambda item: (_merged(item), item.id))
-
-
-def _merged(item: Item) -> datetime:
-    """As text, times with different offsets sort wrongly. One that is not known comes last."""
-    try:
-        when = datetime.fromisoformat(item.metadata.merged_at or "")
-    except ValueError:
-        when = datetime.max
-    return when if when.tzinfo else when.replace(tzinfo=UTC)
+    """Of tasks that repeat each other, the first merged is kept. One whose date is not known comes last."""
+    last = datetime.max.replace(tzinfo=UTC)
+    return sorted(items, key=lambda item: (item.merge_time() or last, item.id))
 
 
 def read_patches(items: Sequence[Item]) -> tuple[Patches, dict[str, str]]:

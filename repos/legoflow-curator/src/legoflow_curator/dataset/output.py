@@ -57,7 +57,7 @@ class Output:
         """Yields the file or the empty folder to fill with `items`, which then becomes the output."""
         files = [path for pool in pools for path in pool.files]
         self._check_place([*files, *(pool.path for pool in pools), *(r for pool in pools for r in _roots(pool.items))])
-        with _scratch(self.path) as scratch:
+        with scratch_beside(self.path) as scratch:
             earlier = self._read_receipt()
             claim = ownership.Claim(self.path, earlier.digests, self._is_remakeable(earlier))
             # A folder of somebody else's, such as their home, is not even moved.
@@ -120,7 +120,7 @@ def _roots(items: Sequence[Item]) -> list[Path]:
 
 
 @contextmanager
-def _scratch(output: Path) -> Iterator[Path]:
+def scratch_beside(output: Path) -> Iterator[Path]:
     """A folder beside `output`. It has one name, so that the next run clears what a SIGKILL left."""
     folder = output.with_name(f".curator-unfinished-{output.name}")
     with FileLock(machine_folder("outputs") / hashlib.sha256(bytes(output)).hexdigest()):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from legoflow_curator.dataset.parallel import spread
@@ -43,6 +44,14 @@ class Item:
 
     def solve_script(self) -> str:
         return self._read(self.source.solve_script) if isinstance(self.source, TaskDir) else ""
+
+    def merge_time(self) -> datetime | None:
+        """One that names no zone is in UTC."""
+        try:
+            when = datetime.fromisoformat(self.metadata.merged_at or "")
+        except ValueError:
+            return None
+        return when if when.tzinfo else when.replace(tzinfo=UTC)
 
     def graded_tests(self) -> tuple[list[str], list[str]] | None:
         """The fail-to-pass and the pass-to-pass tests, or None where the task does not name them."""

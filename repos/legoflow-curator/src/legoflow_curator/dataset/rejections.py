@@ -31,6 +31,11 @@ class Rejections(BaseModel):
         found = self.tasks.get(identifier.lower())
         return f"Rejected on {found.rejected_at:%Y-%m-%d}: {found.note}" if found else None
 
+    def listing(self) -> list[dict[str, str]]:
+        """Newest first, and with no path of this machine."""
+        ordered = sorted(self.tasks.items(), key=lambda pair: (-pair[1].rejected_at.timestamp(), pair[0]))
+        return [{"id": name, "note": each.note, "rejected_at": each.rejected_at.isoformat()} for name, each in ordered]
+
 
 def load_rejections(workspace: Workspace) -> Rejections:
     path = _path(workspace)

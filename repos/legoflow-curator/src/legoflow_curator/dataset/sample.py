@@ -3,18 +3,21 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from legoflow_curator.dataset.admission import admit
-from legoflow_curator.dataset.balance import FACETS, MISSING, draw, facet_value, hold_out, repository_of
-from legoflow_curator.dataset.copies import copy_task
+from legoflow_curator.dataset.balance import MISSING, draw, facet_value, repository_of
+from legoflow_curator.dataset.harbor_tasks import split_folder, write_folder
 from legoflow_curator.dataset.pool import Item
 from legoflow_curator.dataset.records import RECORDS_NAME
+from legoflow_curator.dataset.request import Request
+from legoflow_curator.dataset.selection import TEST, TRAIN, WHOLE
+from legoflow_curator.dataset.sides import SAMPLE_NAME, Sides, joined, sides_of
+from legoflow_curator.dataset.splitting import Splitter
 from legoflow_curator.domain.outcome import BrokenTask, UsageError
 from legoflow_curator.tasks.layout import TaskDir
-from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.tasks.network import SolverNetwork
 
 _NAMED = 6
@@ -22,39 +25,12 @@ _REDRAWS = 20
 
 
 @dataclass(frozen=True)
-class Request:
-    size: int | None = None
-    """None takes every task that qualifies."""
-    seed: int = 0
-    by: tuple[str, ...] = ("difficulty", "language", "area")
-    max_per_repo: int | None = None
-    test_fraction: float | None = None
-    difficulties: tuple[str, ...] = ()
-    languages: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    min_strength: float | None = None
-
-    def __post_init__(self) -> None:
-        if unknown := [facet for facet in self.by if facet not in FACETS]:
-            raise UsageError(f"Cannot balance by {unknown[0]!r}. Use any of: {', '.join(FACETS)}.")
-        if self.test_fraction is not None and not 0 < self.test_fraction < 1:
-            raise UsageError("--test-fraction must lie between 0 and 1, as in 0.1.")
-
-    def admits(self, item: Item) -> bool:
-        facts, strength = item.metadata, item.metadata.test_strength
-        return (
-            (not self.difficulties or facts.difficulty_label in self.difficulties)
-            and (not self.languages or facts.language in self.languages)
-            and (not self.tags or any(tag.lower() in self.tags for tag in facts.tags))
-            and (self.min_strength is None or (strength is not None and strength >= self.min_strength))
-        )
-
-
-@dataclass(frozen=True)
 class Sample:
     request: Request
     splits: dict[str, list[Item]]
     """`all`, or `train` and `test`."""
+    sides: Sides
+    """Of a split by repository. Those that were pinned are handed on, whether or not they were drawn."""
     shortfalls: list[str]
     problems: list[str]
     foreign: list[str]
@@ -73,75 +49,80 @@ class Sample:
             "format_version": 1,
             "request": asdict(self.request),
             "splits": splits,
+            "sides": self.sides,
             "shortfalls": self.shortfalls,
             "not_verified_by_curator": self.foreign,
         }
 
 
-def take_sample(items: Sequence[Item], request: Request) -> Sample:
+def take_sample(
+    items: Sequence[Item], request: Request, known: Sequence[Item] = (), pins: Sequence[Sides] = ()
+) -> Sample:
+    """`known` is the pool that `items` were taken from, where that is larger."""
     eligible = [item for item in items if request.admits(item)]
-    shortfalls = list(_filter_shortfalls(items, eligible, request))
-    if request.test_fraction and (unknown := sum(not item.metadata.repository for item in eligible)):
-        shortfalls.append(f"Left out {unknown} with no known repository, which could leak across the split.")
-        eligible = [item for item in eligible if item.metadata.repository]
-    chosen, verified, broken = _draw_sound(eligible, request)
+    shortfalls, drawer, pinned = list(request.shortfalls(items, eligible)), _Drawer(request), joined(pins)
+    if request.is_split and eligible:
+        splitter = Splitter(request, known or items, pinned)
+        offered = splitter.split(eligible, shortfalls)
+        splits = _draw_sides(offered, drawer, shortfalls)
+        if empty := next((side for side, some in splits.items() if not some), None):
+            sound = [item for item in eligible if item.id not in drawer.faults]
+            raise splitter.empty_side(empty, sound, [*shortfalls, *list(drawer.faults.values())[:1]])
+        eligible = [*offered[TRAIN], *offered[TEST]]
+    else:
+        splits = {WHOLE: drawer.draw(eligible, request.size or len(eligible))}
+    chosen = sorted((item for split in splits.values() for item in split), key=lambda item: item.id)
     if not chosen:
-        causes = " ".join([*shortfalls, *list(broken.values())[:1]])
+        causes = " ".join([*shortfalls, *list(drawer.faults.values())[:1]])
         raise UsageError(f"No task meets the request. Loosen it, or give another pool. {causes}".strip())
-    chosen.sort(key=lambda item: item.id)
     if request.size:
         shortfalls += _draw_shortfalls(eligible, chosen, request.size, request)
-    splits = _split(chosen, request.test_fraction, request, shortfalls) if request.test_fraction else {"all": chosen}
-    return Sample(request, splits, shortfalls, list(broken.values()), [i.id for i in chosen if not verified[i.id]])
+    sides = joined([pinned, sides_of(splits)]) if request.test_fraction else {}
+    foreign = [item.id for item in chosen if not drawer.verified[item.id]]
+    return Sample(request, splits, sides, shortfalls, list(drawer.faults.values()), foreign)
 
 
-def _draw_sound(eligible: list[Item], request: Request) -> tuple[list[Item], dict[str, bool], dict[str, str]]:
-    """The draw, whether Curator verified each task, and the faults of those that were put back.
+@dataclass
+class _Drawer:
+    """Only what is drawn is checked against its evidence, since a check reads the whole task."""
 
-    Only what is drawn is checked against its evidence, since a check reads the whole task.
-    """
-    verified: dict[str, bool] = {}
-    faults: dict[str, str] = {}
-    while True:
-        sound = [item for item in eligible if item.id not in faults]
-        drawn = draw(sound, request.size or len(sound), request.by, request.max_per_repo, request.seed)
-        _check(drawn, verified, faults)
-        if all(item.id in verified for item in drawn):
-            return drawn, verified, faults
-        if len(faults) > max(_REDRAWS, len(verified)):
-            # A pool that is mostly unsound would be drawn from again for every few of its tasks.
-            _check(sound, verified, faults)
+    request: Request
+    verified: dict[str, bool] = field(default_factory=dict)
+    """Whether Curator verified each task that may be handed on."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """Why each of the others was put back."""
 
+    def draw(self, eligible: Sequence[Item], size: int) -> list[Item]:
+        while True:
+            sound = [item for item in eligible if item.id not in self.faults]
+            drawn = draw(sound, size, self.request.by, self.request.max_per_repo, self.request.seed)
+            self._check(drawn)
+            if all(item.id in self.verified for item in drawn):
+                return sorted(drawn, key=lambda item: item.id)
+            if len(self.faults) > max(_REDRAWS, len(self.verified)):
+                # A pool that is mostly unsound would be drawn from again for every few of its tasks.
+                self._check(sound)
 
-def _check(items: list[Item], verified: dict[str, bool], faults: dict[str, str]) -> None:
-    for item in items:
-        if item.id not in verified and item.id not in faults:
-            try:
-                verified[item.id] = admit(item)
-            except BrokenTask as error:
-                faults[item.id] = str(error)
-
-
-def _split(chosen: list[Item], fraction: float, request: Request, shortfalls: list[str]) -> dict[str, list[Item]]:
-    wanted = max(1, round(len(chosen) * fraction))
-    held = hold_out(chosen, wanted, request.by, request.seed)
-    if not held:
-        raise UsageError("A split needs two repositories, and the sample has one. Leave out --test-fraction.")
-    test = [item for item in chosen if repository_of(item) in held]
-    if len(test) != wanted:
-        shortfalls.append(f"The test split has {len(test)} instead of {wanted}, since a repository is never divided.")
-    return {"train": [item for item in chosen if repository_of(item) not in held], "test": test}
+    def _check(self, items: list[Item]) -> None:
+        for item in items:
+            if item.id not in self.verified and item.id not in self.faults:
+                try:
+                    self.verified[item.id] = admit(item)
+                except BrokenTask as error:
+                    self.faults[item.id] = str(error)
 
 
-def _filter_shortfalls(items: Sequence[Item], eligible: list[Item], request: Request) -> Iterator[str]:
-    for kind, wanted, found in (
-        ("difficulty", request.difficulties, _tally(eligible, "difficulty")),
-        ("language", request.languages, _tally(eligible, "language")),
-        ("tag", request.tags, {tag.lower() for item in eligible for tag in item.metadata.tags}),
-    ):
-        yield from (f"No qualifying task has the {kind} {value}." for value in wanted if value not in found)
-    if request.min_strength is not None and (unmeasured := sum(i.metadata.test_strength is None for i in items)):
-        yield f"Left out {unmeasured} with no test strength. `audit --deep` measures it."
+def _draw_sides(offered: dict[str, list[Item]], drawer: _Drawer, shortfalls: list[str]) -> dict[str, list[Item]]:
+    """Each side is balanced by itself. Where one runs out, the other fills in."""
+    total, request = len(offered[TRAIN]) + len(offered[TEST]), drawer.request
+    size, share = request.size or total, request.test_fraction or len(offered[TEST]) / max(total, 1)
+    test = drawer.draw(offered[TEST], max(1, min(round(size * share), size - 1)))
+    train = drawer.draw(offered[TRAIN], size - len(test))
+    if len(train) + len(test) < size:
+        test = drawer.draw(offered[TEST], size - len(train))
+    if request.test_fraction and train and test and len(test) != (wanted := max(1, round(len(train + test) * share))):
+        shortfalls.append(f"The test split has {len(test)} instead of {wanted}, since a repository keeps to one side.")
+    return {TRAIN: train, TEST: test}
 
 
 def _draw_shortfalls(eligible: list[Item], chosen: list[Item], size: int, request: Request) -> Iterator[str]:
@@ -169,13 +150,10 @@ def _tally(items: Sequence[Item], facet: str) -> Counter[str]:
 def write_sample(sample: Sample, folder: Path, network: SolverNetwork = "closed") -> None:
     """Tasks are copied and listed in a manifest. Records go to tasks.jsonl."""
     for name, items in sample.splits.items():
-        target = folder if name == "all" else folder / name
+        target = split_folder(folder, name)
         target.mkdir(exist_ok=True)
-        tasks = [item.source for item in items if isinstance(item.source, TaskDir)]
-        for task in tasks:
-            copy_task(task, target, network)
-        if tasks:
-            Manifest(target).replace(task.id for task in tasks)
+        if tasks := [item.source for item in items if isinstance(item.source, TaskDir)]:
+            write_folder(tasks, target, network)
         if records := [item.source for item in items if not isinstance(item.source, TaskDir)]:
             (target / RECORDS_NAME).write_text("".join(json.dumps(record, default=str) + "\n" for record in records))
-    (folder / "sample.json").write_text(json.dumps(sample.report(), indent=2) + "\n")
+    (folder / SAMPLE_NAME).write_text(json.dumps(sample.report(), indent=2, default=str) + "\n")

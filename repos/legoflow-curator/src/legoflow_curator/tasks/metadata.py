@@ -14,6 +14,7 @@ from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.files import write_atomic
 from legoflow_curator.tasks.difficulty import DIMENSIONS, Difficulty, label_of, score_task
 from legoflow_curator.tasks.layout import FORMAT_VERSION, TaskDir
+from legoflow_curator.tasks.released import is_released
 
 PASTED_TESTS = "\n## Examples\n"
 AREAS = ("backend", "frontend", "fullstack", "cli", "library", "framework")
@@ -145,6 +146,8 @@ def edit_toml(task: TaskDir, change: Callable[[tomlkit.TOMLDocument], None]) -> 
         raise BrokenTask(f"{task.id}: task.toml is not valid TOML: {error}") from error
     change(document)
     if (after := document.as_string()) != before:
+        if is_released(task):
+            raise BrokenTask(f"{task.id}: lies in a release, which never changes. Give the workspace's own task.")
         write_atomic(task.toml, after.replace("\n", "\r\n") if b"\r\n" in task.toml.read_bytes() else after)
 
 

@@ -4,7 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from legoflow_curator.dataset.admission import BY_CURATOR, standing_of
+from legoflow_curator.dataset.balance import solve_band
 from legoflow_curator.dataset.dashboard.findings import finding_lines
+from legoflow_curator.dataset.dashboard.outcomes import Outcomes
 from legoflow_curator.dataset.pool import Item
 from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.domain.selection import LEFT_OUT
@@ -18,6 +20,8 @@ from legoflow_curator.tasks.rewards import reward_kind
 _TITLE_LENGTH = 140
 _TEXT_LENGTH = 200_000
 _PROVENANCE = ("pr_number", "base_commit", "merge_commit", "merged_at", "license", "instruction_source", "tagged_by")
+_WITH_EVIDENCE = BY_CURATOR | {Standing.WEAK, Standing.UNVERIFIED}
+"""That of an edited task is of other files."""
 _NOT_VERIFIED = {
     Standing.EDITED: "No: changed since",
     Standing.UNVERIFIED: "No: has not passed its gates",
@@ -26,8 +30,8 @@ _NOT_VERIFIED = {
 }
 
 
-def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The task's row in the list, and its page. A value that is not known is None."""
+def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, Any], Outcomes | None]:
+    """The task's row in the list, its page, and what its gates said. A value that is not known is None."""
     facts, instruction, standing = _with_difficulty(item), item.instruction(), standing_of(item)
     row: dict[str, Any] = {
         "id": item.id,
@@ -38,8 +42,12 @@ def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, 
         **{name: getattr(facts, name) for name in ("language", "area", "topic", "bug_class", "category", "repository")},
     }
     row["other_tags"] = " ".join(tag for tag in facts.tags if tag not in row.values())
-    task = item.source if isinstance(item.source, TaskDir) and standing in BY_CURATOR else None
+    row["solved"] = None if facts.solve_rate is None else solve_band(facts.solve_rate)
+    row["reward_varies"] = int(facts.reward_varies)
+    task = item.source if isinstance(item.source, TaskDir) and standing in _WITH_EVIDENCE else None
     evidence = read_evidence(task) if task else None
+    outcomes = Outcomes.of(evidence) if evidence else None
+    solving = {"rate": facts.solve_rate, "trials": facts.solve_trials, "solver": facts.solver}
     page = {
         "instruction": _clip(instruction),
         "tags": facts.tags,
@@ -47,12 +55,13 @@ def describe(item: Item, *, solutions: bool) -> tuple[dict[str, Any], dict[str, 
         "dimensions": facts.dimensions and dict(zip(DIMENSIONS, facts.dimensions, strict=True)),
         "tests": _graded(item) + (_left_out(evidence, solutions) if evidence else []),
         "reward": (reward_kind(task) or "binary") if task else None,
-        "evidence": evidence and _checks(evidence, solutions),
+        "evidence": evidence and outcomes and _checks(evidence, outcomes, solutions),
+        "solving": None if facts.solve_rate is None else solving,
         "not_verified": _NOT_VERIFIED.get(standing),
     }
     if solutions:
         page |= {"patch": _clip(item.patch()), "test_patch": _clip(item.test_patch())}
-    return row, page
+    return row, page, outcomes
 
 
 def _with_difficulty(item: Item) -> Metadata:
@@ -96,9 +105,12 @@ def _left_out(evidence: Evidence, solutions: bool) -> list[dict[str, Any]]:
     return [{"title": f"Not graded: {code}", "note": LEFT_OUT.get(code), "names": groups[code]} for code in groups]
 
 
-def _checks(evidence: Evidence, solutions: bool) -> dict[str, Any]:
+def _checks(evidence: Evidence, outcomes: Outcomes, solutions: bool) -> dict[str, Any]:
     rewards = {
         name: {"reward": n} for name in ("nop", "oracle") if isinstance(n := evidence.checks.get(name), int | float)
     }
     checks = {name: finding_lines(found, solutions=solutions) for name, found in (evidence.checks | rewards).items()}
+    for name, word in outcomes.open_gates().items():
+        reason = result.reason if (result := evidence.gates.get(name)) else None
+        checks[name] = [f"{word} ({reason})" if reason else word, *checks.get(name, ())]
     return {"verified_at": evidence.verified_at.isoformat(), "checks": checks}

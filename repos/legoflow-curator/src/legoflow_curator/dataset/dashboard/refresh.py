@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from legoflow_curator.dataset.dashboard.site import OWN_NAME, Funnel, Site, build_site, update_funnel
+from legoflow_curator.dataset.dashboard.site import OWN_NAME, Funnel, Site, build_site, update_funnel, update_rejections
 from legoflow_curator.dataset.publish import Publication
 from legoflow_curator.dataset.records import RECORDS_NAME, TAGS_NAME
 from legoflow_curator.domain.outcome import UsageError
 from legoflow_curator.files import user_path, write_atomic
 from legoflow_curator.workspace import Workspace
 
-_EDITION = 3
+_EDITION = 4
 """Goes up when the same tasks give other pages, so that the site is built again."""
 
 
@@ -23,6 +23,7 @@ class _View(BaseModel):
     format_version: Literal[1] = 1
     others: dict[str, str] = Field(default_factory=dict)
     solutions: bool = False
+    own: bool = True
     built_from: str = ""
 
 
@@ -63,10 +64,11 @@ def build_dashboard(
     datasets = ({OWN_NAME: merged} if shown else {}) | others
     if not datasets:
         raise UsageError("There are no tasks to show. Run `create` first, or give a folder of tasks.")
-    site = build_site(workspace, datasets, (output or workspace.dashboard).resolve(), funnel, solutions=solutions)
+    output = (output or workspace.dashboard).resolve()
+    site = build_site(workspace, datasets, output, funnel, solutions=solutions, own=own)
     if site.index.parent == workspace.dashboard.resolve():
         remembered = {name: workspace.portable(path) for name, path in others.items() if path != merged}
-        _save(workspace, _View(others=remembered, solutions=solutions))
+        _save(workspace, _View(others=remembered, solutions=solutions, own=own))
     return site
 
 
@@ -82,8 +84,14 @@ def refresh_dashboard(workspace: Workspace, publication: Publication, funnel: Fu
     build_site(
         workspace, {OWN_NAME: publication.output} | others, workspace.dashboard, funnel, solutions=view.solutions
     )
-    _save(workspace, view.model_copy(update={"built_from": built_from}))
+    _save(workspace, view.model_copy(update={"built_from": built_from, "own": True}))
     return index
+
+
+def show_rejections(workspace: Workspace) -> None:
+    """In the workspace's own dashboard, if there is one, without reading its tasks again."""
+    if workspace.dashboard.is_dir() and _load(workspace).own:
+        update_rejections(workspace)
 
 
 def _load(workspace: Workspace) -> _View:

@@ -14,9 +14,11 @@ from typing import Any
 
 from filelock import FileLock
 
+from legoflow_curator.dataset.dashboard.outcomes import Outcomes, sum_up
 from legoflow_curator.dataset.dashboard.pages import describe
 from legoflow_curator.dataset.parallel import spread
 from legoflow_curator.dataset.pool import Item, load_pool
+from legoflow_curator.dataset.rejections import load_rejections
 from legoflow_curator.domain.outcome import BrokenTask, UsageError
 from legoflow_curator.files import packaged, write_atomic
 from legoflow_curator.tasks.manifest import MANIFEST_NAME
@@ -43,7 +45,13 @@ class Site:
 
 
 def build_site(
-    workspace: Workspace, datasets: dict[str, Path], output: Path, funnel: Funnel, *, solutions: bool = False
+    workspace: Workspace,
+    datasets: dict[str, Path],
+    output: Path,
+    funnel: Funnel,
+    *,
+    solutions: bool = False,
+    own: bool = True,
 ) -> Site:
     """A build goes to a new folder and index.html then turns to it, so that a reader never sees a mix of two."""
     index = output / "index.html"
@@ -52,6 +60,7 @@ def build_site(
     pools = {name: load_pool(path, may_be_empty=_is_growing(workspace, path)) for name, path in datasets.items()}
     problems = [problem for pool in pools.values() for problem in pool.problems]
     entries = [(number, item) for number, pool in enumerate(pools.values()) for item in pool.items]
+    rejections = load_rejections(workspace).listing() if own else []
     output.mkdir(parents=True, exist_ok=True)
     with FileLock(output / ".lock"):
         build = output / f"curator-{uuid.uuid4().hex[:12]}"
@@ -59,14 +68,16 @@ def build_site(
         (build / "tasks").mkdir()
         shards = list(enumerate(batched(entries, _SHARD)))
         written = spread(partial(_write_shard, build / "tasks", solutions), shards, weight=_SHARD)
-        rows = [row for shard_rows, _ in written for row in shard_rows]
-        problems += [problem for _, shard_problems in written for problem in shard_problems]
+        rows = [row for shard_rows, _, _ in written for row in shard_rows]
+        problems += [problem for _, _, shard_problems in written for problem in shard_problems]
         columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
         about = {"built_at": datetime.now(UTC).isoformat(timespec="seconds"), "left_out": len(problems)}
         about["own"] = list(pools).index(OWN_NAME) if OWN_NAME in pools else None
         catalog = {"format_version": 1, "datasets": list(pools), "shard": _SHARD, "columns": columns, **about}
         write_atomic(build / "catalog.js", _script("catalog", catalog))
+        write_atomic(build / "gates.js", _script("gates", sum_up(pair for _, pairs, _ in written for pair in pairs)))
         _write_funnel(build, funnel)
+        write_atomic(build / "rejections.js", _script("rejections", rejections))
         write_atomic(index, render("dataset/dashboard/index.html.j2", build=build.name))
         for earlier in _builds(output):
             if earlier != build:
@@ -85,6 +96,12 @@ def update_funnel(output: Path, funnel: Funnel) -> None:
             _write_funnel(build, funnel)
 
 
+def update_rejections(workspace: Workspace) -> None:
+    with FileLock(workspace.dashboard / ".lock"):
+        for build in _builds(workspace.dashboard):
+            write_atomic(build / "rejections.js", _script("rejections", load_rejections(workspace).listing()))
+
+
 def _write_funnel(build: Path, funnel: Funnel) -> None:
     """What it says of single pull requests may be long, so a page loads that only when it shows it."""
     figures = dict(funnel or {})
@@ -98,23 +115,24 @@ def _builds(output: Path) -> list[Path]:
 
 def _write_shard(
     folder: Path, solutions: bool, shard: tuple[int, Sequence[tuple[int, Item]]]
-) -> tuple[list[dict[str, Any]], list[str]]:
-    """Write the pages of one run of tasks, and return their rows and problems."""
+) -> tuple[list[dict[str, Any]], list[tuple[str, Outcomes]], list[str]]:
+    """Write the pages of one run of tasks, and return their rows, what their gates said, and problems."""
     number, entries = shard
-    rows, pages, problems = [], {}, []
+    rows, pages, judged, problems = [], {}, [], []
     for position, (dataset, item) in enumerate(entries, start=number * _SHARD):
         try:
-            row, pages[position] = describe(item, solutions=solutions)
+            row, pages[position], outcomes = describe(item, solutions=solutions)
         except BrokenTask as error:
             problems.append(str(error))
             continue
         rows.append(row | {"dataset": dataset, "page": position})
+        judged += [(item.id, outcomes)] if outcomes else []
         if sum(len(group["names"]) for group in pages[position]["tests"]) > _INLINE_TESTS:
             (folder / f"{position}-tests.js").write_text(
                 _script(f"tasks/{position}-tests", pages[position].pop("tests"))
             )
     (folder / f"{number}.js").write_text(_script(f"tasks/{number}", pages))
-    return rows, problems
+    return rows, judged, problems
 
 
 def _script(name: str, value: object) -> str:

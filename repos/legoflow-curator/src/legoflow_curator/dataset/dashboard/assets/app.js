@@ -1,6 +1,7 @@
 // Draws the view that the URL's fragment names.
 "use strict";
 
+const OTHER_TABS = new Map([["checks", showChecks], ["pipeline", showPipeline]]);
 const facetCards = FACETS.map((facet) => new FacetCard(facet));
 let shownView = null;
 let listPlace = null;
@@ -23,9 +24,9 @@ function showTasks(state) {
 function switchTo(view) {
   if (view === shownView) return;
   if (shownView === "tasks") listPlace = { top: scrollY, focus: document.activeElement };
-  for (const name of ["tasks", "task", "pipeline"]) byId(`view-${name}`).hidden = name !== view;
-  byId("tab-tasks").ariaCurrent = view === "pipeline" ? null : "page";
-  byId("tab-pipeline").ariaCurrent = view === "pipeline" ? "page" : null;
+  for (const name of ["tasks", "task", ...OTHER_TABS.keys()]) byId(`view-${name}`).hidden = name !== view;
+  byId("tab-tasks").ariaCurrent = OTHER_TABS.has(view) ? null : "page";
+  for (const name of OTHER_TABS.keys()) byId(`tab-${name}`).ariaCurrent = name === view ? "page" : null;
   scrollTo(0, view === "tasks" && listPlace ? listPlace.top : 0);
   shownView = view;
 }
@@ -33,16 +34,16 @@ function switchTo(view) {
 async function render() {
   const [state, hash] = [readState(), location.hash];
   byId("tab-tasks").href = linkTo({ view: null, task: null, in: null });
-  byId("tab-pipeline").href = linkTo({ view: "pipeline", task: null, in: null });
+  for (const view of OTHER_TABS.keys()) byId(`tab-${view}`).href = linkTo({ view, task: null, in: null });
   if (state.has("task")) {
     const content = await taskView(state);
     if (hash !== location.hash) return;
     byId("view-task").replaceChildren(...content);
     switchTo("task");
     byId("view-task").querySelector("h1")?.focus();
-  } else if (state.get("view") === "pipeline") {
-    switchTo("pipeline");
-    showPipeline(byId("view-pipeline"));
+  } else if (OTHER_TABS.has(state.get("view"))) {
+    switchTo(state.get("view"));
+    OTHER_TABS.get(shownView)(byId(`view-${shownView}`));
   } else {
     const focused = shownView === "task" ? listPlace?.focus : document.activeElement;
     switchTo("tasks");

@@ -9,7 +9,8 @@ const optional = (key) => (task) => task[key] ?? dash();
 const COLUMNS = [
   { key: "id", title: "Task", cell: (task) => [
     el("a", { href: taskLink(task), id: `task-${task.page}` }, task.title ?? task.id),
-    el("span.id", comparing && el(`i.swatch.${seriesName(task.dataset)}`, { title: catalog.datasets[task.dataset] }), task.id),
+    el("span.id", comparing && el(`i.swatch.${seriesName(task.dataset)}`, { title: catalog.datasets[task.dataset] }), task.id,
+      rejectionOf(task) && el("b.rejected", " rejected")),
   ] },
   { key: "language", title: "Language", cell: optional("language"), minor: true },
   { key: "topic", title: "Topic", cell: optional("topic"), minor: true },

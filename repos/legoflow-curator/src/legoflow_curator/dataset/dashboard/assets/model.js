@@ -12,6 +12,7 @@ const tasks = (catalog.columns.id ?? []).map((_, position) => {
 
 const SCORE_BANDS = Array.from({ length: 9 }, (_, step) => `${step + 1}–${step + 2}`);
 const STRENGTH_BANDS = ["0–24%", "25–49%", "50–74%", "75–99%", "100%"];
+const SOLVE_BANDS = ["never", "seldom", "sometimes", "often", "always"];
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
 // `order` fixes a facet's bars. Without it, the most frequent values are drawn.
@@ -29,6 +30,7 @@ const FACETS = [
   { key: "repository", title: "Repository" },
   { key: "topic", title: "Topic" },
   { key: "bug_class", title: "Bug class" },
+  ...(tasks.some((task) => task.solved) ? [{ key: "solved", title: "Solved", order: SOLVE_BANDS, upright: true }] : []),
 ].map(encode);
 
 const datasetFacet = encode({ key: "dataset", title: "Dataset", of: (task) => catalog.datasets[task.dataset] });

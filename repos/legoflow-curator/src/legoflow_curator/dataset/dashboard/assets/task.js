@@ -4,6 +4,7 @@
 // Structure and code only. HTML, links, images and emphasis stay as they were typed, `__init__` included.
 const markdown = markdownit("zero").enable(["heading", "fence", "code", "list", "blockquote", "backticks", "newline"]);
 const CHECK_NAMES = new Map([["nop", "Without the fix"], ["oracle", "With the fix"]]);
+const checkName = (name) => CHECK_NAMES.get(name) ?? sentence(name);
 const REWARDS = { binary: "all or nothing", fraction: "partial credit" };
 
 async function loadPage(task) {
@@ -25,6 +26,7 @@ async function taskView(state) {
     el("h1", { tabIndex: -1 }, task.title ?? task.id),
     el("p.byline", el("span.id", task.id), difficultyBadge(task),
       [...new Set([task.category, ...page.tags])].filter(Boolean).map((tag) => el("span.tag", tag))),
+    rejectionOf(task) ? el("p.card.rejected", `Rejected: ${rejectionOf(task).note}`) : "",
     el("div.columns",
       el("div.stack", instructionCard(task, page), testsCard(page), solutionCards(page)),
       el("div.stack", provenanceCard(task, page), difficultyCard(page), checksCard(task, page))),
@@ -67,14 +69,19 @@ function difficultyCard({ dimensions }) {
 
 const testsCard = ({ tests }) => card("Tests", tests.length ? tests.map((group, position) => nameList(group, !position)) : missing());
 
-function checksCard(task, { evidence, not_verified, reward }) {
+function checksCard(task, { evidence, not_verified, reward, solving }) {
   const rows = new Map([
-    ["Verified", [evidence?.verified_at.slice(0, 10) ?? not_verified]],
+    ["Verified", [not_verified ?? evidence?.verified_at.slice(0, 10)]],
     ["Reward", [REWARDS[reward]]],
     ["Test strength", [task.strength === null ? null : percent(task.strength)]],
   ]);
+  if (solving) {
+    const trials = solving.trials && `in ${plural(solving.trials, "trial")}`;
+    rows.set("Solve rate", [percent(solving.rate), trials, solving.solver && `by ${solving.solver}`]);
+  }
+  if (task.reward_varies) rows.get("Reward").push("It has varied for one patch.");
   for (const [name, lines] of Object.entries(evidence?.checks ?? {})) {
-    const term = CHECK_NAMES.get(name) ?? sentence(name);
+    const term = checkName(name);
     rows.set(term, [...(rows.get(term) ?? []), ...lines]);
   }
   const shown = (lines) => (lines.some(Boolean) ? lines.filter(Boolean).map((line) => el("div", line)) : null);

@@ -1,0 +1,1 @@
+"""`release`: a dataset under a name and a version, which never changes."""
