@@ -57,4 +57,4 @@ def test_with_no_model_there_is_a_rate_and_no_label_and_partial_credit_is_no_sol
         tmp_path / "tasks/half", GREETING | {"tests/test.sh": "#!/bin/bash\necho 0.5 > /logs/verifier/reward.txt\n"}
     )
     said = curator(tmp_path, "analyze", tmp_path / "tasks", "--agent", "nop", "-k", 1).stdout
-    assert "greeting  solved 0 of 1\nhalf  solved 0 of 1, mean reward 0.5\n" in said
+    assert "greeting  solved 0 of 1\nhalf  solved 0 of 1, mean reward 0.5, nop-scored\n" in said

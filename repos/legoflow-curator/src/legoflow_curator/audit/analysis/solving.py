@@ -1,10 +1,10 @@
 """One trial of any Harbor agent, and what it left behind."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from legoflow_curator.audit.analysis.results import counted_reward, read_result
 from legoflow_curator.domain.options import OWN_ENVIRONMENT
 from legoflow_curator.domain.outcome import UsageError
 from legoflow_curator.gates.trials import EXPECTED_REWARDS
@@ -22,6 +22,9 @@ class Trial:
     """Harbor's record: the agent's logs and the verifier's."""
     tree_lost: bool = False
     """Its reward counts all the same, or a solver could spoil the copy to have a 0 left out."""
+    agent: str = ""
+    patch: str | None = None
+    """Shared by the trials that are known to have graded one piece of work."""
 
     @property
     def solved(self) -> bool:
@@ -52,16 +55,10 @@ class Solver:
         trials = Trials(folder, labels, self.environment, self.model, self.timeout_multiplier)
         [outcome] = trials.run(task, [self.agent], offline=False)
         record = next(folder.glob("*/result.json"), None)
-        # An agent that runs out of time has had its turn, and Harbor grades what it left.
-        reward = _recorded_reward(record) if record and outcome.error_type == "AgentTimeoutError" else outcome.reward
+        reward = counted_reward(read_result(record)) if record and outcome.error_type else outcome.reward
         error = f"{outcome.error_type}: {outcome.error}" if outcome.error_type else ""
         error = error or "No reward was given." * (reward is None)
-        return Trial(reward, error, record.parent if record else folder, outcome.tree_lost)
-
-
-def _recorded_reward(record: Path) -> float | None:
-    rewards = (json.loads(record.read_bytes()).get("verifier_result") or {}).get("rewards") or {}
-    return float(rewards["reward"]) if "reward" in rewards else None
+        return Trial(reward, error, record.parent if record else folder, outcome.tree_lost, self.agent)
 
 
 def _check_agent(name: str) -> None:
