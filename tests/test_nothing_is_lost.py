@@ -101,6 +101,10 @@ class Workspace(RuleBasedStateMachine):
     def export(self, source, output, force):
         self.run("export", source, *output, *force)
 
+    @rule(number=NUMBERS, how=st.sampled_from([["--note", "Vague"], ["--undo"]]))
+    def reject(self, number, how):
+        self.run("reject", f"acme__widgets-{number}", *how)
+
     @rule(folder=FOLDERS)
     def score(self, folder):
         self.run("score", folder)

@@ -15,8 +15,8 @@ from tests.support.datasets import invoke, make_task
 KILLED = """
 import os, sys
 from legoflow_curator.cli import app
-from legoflow_curator.dataset import sample
-number, sample.copy_task = int(sys.argv.pop()), lambda *_: os.kill(os.getpid(), number)
+from legoflow_curator.dataset import harbor_tasks
+number, harbor_tasks.copy_task = int(sys.argv.pop()), lambda *_: os.kill(os.getpid(), number)
 app.main()
 """
 

@@ -45,7 +45,7 @@ def analyze(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print a line for each trial too.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a Harbor agent on each task, or read the jobs of a Harbor run. Record the solve rate, and flag odd tasks."""
+    """Measure solve rates, by running an agent or from Harbor jobs."""
     from legoflow_curator.audit.analysis.jobs import holds_trials
     from legoflow_curator.audit.analysis.report import RECORD_NAME
     from legoflow_curator.audit.analysis.review import Review, Wanted

@@ -33,7 +33,7 @@ def export(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write SWE-bench records, the Harbor tasks alone, or a folder for the Hugging Face Hub. Nothing is uploaded."""
+    """Write SWE-bench records, Harbor tasks or a Hub folder."""
     workspace = open_workspace(context)
     path, form = path or workspace.merged, form or _format_of(output)
     place = output or workspace.artifacts / "exports" / _DEFAULT_NAMES[form]

@@ -26,7 +26,7 @@ def reject(
     undo: Annotated[bool, typer.Option("--undo", help="Take the rejection back.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Keep a task out of every later dataset, with a note. Its files are kept."""
+    """Keep a task out of every later dataset, with a note."""
     workspace = open_workspace(context)
     ids = list(dict.fromkeys(map(task_id_of, tasks or ())))
     if not ids and (note or undo):

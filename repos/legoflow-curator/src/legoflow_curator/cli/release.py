@@ -29,7 +29,7 @@ def release(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Freeze a dataset under a name, with Harbor's manifest, digests, a card and what changed."""
+    """Freeze a dataset under a name, or check a release."""
     workspace = open_workspace(context)
     shelf = Shelf(workspace)
     if (check or not name) and (path or description or since or (check and not name)):

@@ -62,7 +62,7 @@ def sample(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report the sample and write nothing.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Pick a seeded, balanced subset, and split train from test by repository or by date."""
+    """Pick a balanced subset, and split train from test."""
     workspace = open_workspace(context)
     facets = tuple(word.replace("-", "_") for word in _words([by]))
     languages = tuple(found.name if (found := find_language(word)) else word for word in _words(language))

@@ -66,6 +66,8 @@ def make_release(shelf: Shelf, order: Order, chosen: Selection) -> Made:
             if fault := next(faults(folder, same), None):
                 remedy = "Move it away, and this command makes it again."
                 raise UsageError(f"{folder} has changed since it was released. {fault} {remedy}")
+        elif fault := next(faults(staged, release), None):
+            raise UsageError(f"{release.reference} cannot be made again to the byte. {fault} Give a new version.")
         else:
             ownership.replace(ownership.Claim(folder), staged, remedy="Move it away, or give a new version.")
         shelf.remember(release)
