@@ -149,6 +149,13 @@ def test_the_sample_that_is_replaced_pins_the_next_unless_the_split_is_another(t
     assert invoke(tmp_path, *arguments, "--seed", 1)["pinned_by"] == []
 
 
+def test_a_pin_whose_sides_are_misspelt_goes_by_its_tasks(tmp_path):
+    path = first_format(tmp_path / "old", range(10), range(10, 20)) / "sample.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"sides": {"Test": {"o/r10": []}}}))
+    report = invoke(tmp_path, "sample", records(tmp_path / "all.jsonl", range(20)), "--pin", path, "--json")
+    assert tasks_of(report, "test") == {f"o__r{r}-1" for r in range(10, 20)}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -75,7 +75,8 @@ def read_pin(given: Path, known: Sequence[Item]) -> Pin:
         raise UsageError(f"{path} is not split into train and test, so it pins nothing. {remedy}")
     if stored.request.is_by_date_alone:
         return Pin(path, stored.request, {})
-    return Pin(path, stored.request, joined([stored.sides or _from_ids(path, stored, known)]))
+    sides = joined([stored.sides])
+    return Pin(path, stored.request, sides if all(sides.values()) else joined([sides, _from_ids(path, stored, known)]))
 
 
 def _from_ids(path: Path, stored: _Stored, known: Sequence[Item]) -> Sides:
