@@ -92,6 +92,12 @@ def test_a_title_alone_needs_an_instruction_and_nothing_of_the_tests_stands_in_f
         ("Previously, the area of a rectangle was wrong, and `area(2, 3)` failed with no warning at all.", False),
         ("`area(2, 3)` gives the sum of the two sides instead of their product, with no warning at all.", True),
         ("Use multiplication instead of addition when the area is computed, which is faster as well.", False),
+        ("The area of a rectangle is reported as the sum of its sides, where it should be their product.", True),
+        ("Take a floor of two by three. Ask for its area. The answer is five. It should be six.", True),
+        ("The sides of a rectangle must be two numbers, of which the first is always its width.", False),
+        ("Having `area` after `box`, instead of `box_area`, keeps the emphasis on the most important part.", False),
+        ("The area of a box fails today, and that should perhaps be looked at by somebody with more time.", False),
+        ("The cause is a sum. Additionally, a square gives 8 instead of 16, with no warning to its caller.", False),
         ("* tidy up the area code\n* add more cases for the area of squares\n* address comments on the area", False),
         ("The area is wrong because `_cached_area` adds the sides, and it should multiply them instead.", False),
     ],
@@ -119,6 +125,7 @@ def test_the_authors_account_of_the_cause_the_fix_and_the_testing_is_left_out():
         "Check that both sides are known before the product is taken.",
         "We now keep both sides.\n\nA square then has only one of them.",
         "The product is taken last; restore the sides if it overflows.",
+        "This also updates the table of sides to hold both of them.",
         "Only take the product when a side is wrong",
     ],
 )
@@ -146,6 +153,31 @@ def test_under_a_title_that_tells_of_the_work_only_an_issue_describes_the_proble
     assert thinness(describe(brief(title, FINE)).instruction)
     assert not thinness(describe(brief("Fix", FINE)).instruction)
     assert not thinness(describe(brief(title, issues=(Issue(number=3, body=FINE),))).instruction)
+
+
+def test_a_new_name_needs_only_a_wish():
+    wish = "Floor layers have boxes too, and `volume` should give the product of all three sides."
+    signature = Signature(name="volume", module="shapes", text="def volume(a, b, c)")
+    assert thinness(describe(brief(body=wish)).instruction)
+    assert not thinness(describe(brief(body=wish, signatures=(signature,))).instruction)
+
+
+@pytest.mark.parametrize(
+    ("path", "named", "is_leak"),
+    [
+        ("include/shapes/flat.h", "shapes/flat.h", False),
+        ("include/shapes/flat.h", "include/shapes/flat.h", True),
+        ("include/shapes/detail/flat.h", "flat.h", True),
+        ("src/flat.h", "flat.h", True),
+        ("shapes.h", "shapes.h", False),
+        ("flat.h", "flat.h", True),
+        ("include/flat.c", "flat.c", True),
+    ],
+)
+def test_a_header_that_users_include_may_be_named(path, named, is_leak):
+    about = brief(readme="Include shapes.h first.").brief.model_copy(update={"language": "c"})
+    material = Material(brief=about, secrets=Secrets(source_paths=(path,)))
+    assert bool(review(f"{FINE}It shows with `{named}`.", material)) == is_leak
 
 
 def test_a_tests_lines_in_a_row_are_a_copy_unless_a_reporter_wrote_them():

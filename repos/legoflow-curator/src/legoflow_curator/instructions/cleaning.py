@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from legoflow_curator.domain.brief import Material
 from legoflow_curator.instructions.prose import (
+    SENTENCE_END,
     is_account,
     is_account_heading,
     is_commit_subject,
     says_what_is_wanted,
-    tells_of_the_work,
 )
 from legoflow_curator.instructions.review import leaks
 from legoflow_curator.languages.locator import words
@@ -43,15 +43,17 @@ _CHORE = re.compile(
     r"|^\W*(version |v)?\d+\.\d+|^\W*unreleased|^\W*(added|changed|fixed|summary|description|checklist)\W*$"
 )
 _PREFIX = re.compile(
-    r"(?i)^(\[[^\]]*\]|(fix|feat|feature|bug|bugfix|chore|perf|refactor)(\([^)]*\))?!?:|[A-Z]+-\d+:?)\s*"
+    r"(?i)^(\[[^\]]*\]|\W*(fix|feat|feature|bug|bugfix|chore|perf|refactor)(\([^)]*\))?!? ?:|[A-Z]+-\d+:?)\s*"
 )
 _FENCE = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```[ \t]*$)")
 _HEADING = re.compile(r"\s*(#+ .*|\*\*[^*\n]{2,40}\*\*:?[ \t]*$|[A-Z][\w ]{1,24}:[ \t]*$)", re.MULTILINE)
-_REFERS_BACK = re.compile(r"(It|This|That|These|They|Instead|So|Also|Both|But|However|Otherwise|Now|For example|To)\b")
+_REFERS_BACK = re.compile(
+    r"(It|This|That|These|They|Instead|So|Also|Both|But|However|Otherwise|Now|For example|To|Additionally|In addition"
+    r"|In particular|.*\b[tT]herefore|Thus|Hence|Similarly|Likewise|Furthermore|Moreover)\b"
+)
 _LONE_LINE = re.compile(r"(?m)(?:\A|(?<=\n\n)|^(?=[-*] ))([-*\w].*)(?=\n\n|\n[-*] |\Z)")
 _LONG_SERIES = 3
 _LEAST_WORDS = 4
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 
 
 def clean_title(material: Material) -> str:
@@ -118,11 +120,11 @@ class _Reader:
             return "" if self.follows_gap else _code(f"```\n{text.strip('\n')}\n```", self.material)
         lines = (line for line in text.splitlines() if not re.fullmatch(r"\s*([-=~^*_]{3,}|\.\. .*)\s*", line))
         flat = re.sub(r"^([-*+]|\d+\.)\s+", "", " ".join(" ".join(lines).split()))
-        paragraph = " ".join(filter(self._keeps, _SENTENCE_END.split(_PREFIX.sub("", flat))))
+        paragraph = " ".join(filter(self._keeps, SENTENCE_END.split(_PREFIX.sub("", flat))))
         return _capitalised(paragraph) if _is_said(paragraph) or paragraph.endswith(":") else ""
 
     def _keeps(self, sentence: str) -> bool:
-        of_work = is_account(sentence, self.material) or (self.by_author and tells_of_the_work(sentence))
+        of_work = is_account(sentence, self.material, by_author=self.by_author)
         self.has_turned |= self.by_author and self.has_begun and of_work
         self.follows_gap = bool(
             of_work

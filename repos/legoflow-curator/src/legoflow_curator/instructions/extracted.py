@@ -12,7 +12,7 @@ from legoflow_curator.templating import render
 
 _MOST_PARAGRAPHS = 14
 _OURS = re.compile(r"(?m)\A\s*#.*|^The `.*` project in `/app/src` .*|^## (Interface|Exact text)$(?s:.*)")
-_THIN = "The pull request's own text describes neither the problem nor the wanted behaviour."
+_THIN = "The pull request's own text does not describe both the problem and the wanted behaviour."
 
 
 def describe(material: Material) -> Description:
@@ -22,7 +22,8 @@ def describe(material: Material) -> Description:
 
 def thinness(instruction: str) -> list[Finding]:
     """Only the prose counts: not the title, the signatures or our own words."""
-    return [] if describes_behaviour(_OURS.sub("", instruction)) else [Finding(kind="thin", detail=_THIN)]
+    is_enough = describes_behaviour(_OURS.sub("", instruction), is_new="\n## Interface\n" in instruction)
+    return [] if is_enough else [Finding(kind="thin", detail=_THIN)]
 
 
 def _render(material: Material, title: str, paragraphs: list[str]) -> str:

@@ -5,6 +5,7 @@ import re
 
 from legoflow_curator.domain.brief import Brief, Finding, Material
 from legoflow_curator.instructions.tokens import tokens
+from legoflow_curator.languages import load_language
 
 _LEAST_WORDS = 8
 _COPIED_LINES, _TELLING_TOKENS = 3, 5
@@ -20,6 +21,7 @@ _TALK_OF_TESTS = re.compile(
 )
 _A_TOOL_FOR_TESTS = re.compile(r"(?i)\btest(ing)? (framework|runner|library|tool)\b|\bwrite [\w ,]{0,30}tests\b")
 _TALK_OF_THE_PR = re.compile(r"(?i)\b(this|the) (PR|MR|pull request|merge request|commit)\b")
+_INNER = re.compile(r"(?i)(?<![a-z])(details?|internal|impl|inl|private|priv|tests?)(?![a-z])")
 _CODE = re.compile(r"(?s)(`{3,}).*?\1|`[^`\n]*`")
 _SCAFFOLDING = re.compile(
     r"(?i:\bassert\w*|\bexpect\b|\brequire\.|\.should\b|\bmock|monkeypatch|pytest\.)|\b(EXPECT|REQUIRE|CHECK|TEST)\w*\("
@@ -52,7 +54,7 @@ def leaks(text: str, material: Material) -> list[str]:
     prose, without_needed = _CODE.sub(" ", text), tokens(text)
     commits = (brief.pr.merge_commit, brief.pr.base_commit)
     hashes = [*_COMMIT.findall(prose), *(commit[:7] for commit in commits if commit[:7] in text)]
-    files = {name for path in (*secrets.source_paths, *secrets.test_paths) for name in (path, _file_name(path, brief))}
+    files = {name for path in (*secrets.source_paths, *secrets.test_paths) for name in _names_of(path, brief)}
     tests = (name for name in secrets.test_names if _is_test_name(name) and _has_word(text, name))
     talk = _TALK_OF_HIDDEN_TESTS if _A_TOOL_FOR_TESTS.search(brief.readme[:600]) else _TALK_OF_TESTS
     return [
@@ -90,10 +92,18 @@ def _copied(code: str, material: Material) -> list[str]:
     return []
 
 
+def _names_of(path: str, brief: Brief) -> set[str]:
+    """A file at the root has no path but its name."""
+    return {path if "/" in path or "." not in path else "", _file_name(path, brief)}
+
+
 def _file_name(path: str, brief: Brief) -> str:
-    """Empty where the name is the project's own, as that of a library called something.js is."""
+    """Empty where users know the name: that of a library called something.js, or of a header that they include."""
     name = posixpath.basename(path)
-    return name if "." in name and name.lower() != brief.pr.repository.rpartition("/")[2].lower() else ""
+    is_header = load_language(brief.language).is_header(path) and not _INNER.search(path)
+    is_public = is_header and ("include" in path.split("/") or _has_word(brief.readme, name))
+    is_own = name.lower() == brief.pr.repository.rpartition("/")[2].lower()
+    return name if "." in name and not (is_public or is_own) else ""
 
 
 def _is_test_name(name: str) -> bool:
