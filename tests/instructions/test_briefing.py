@@ -39,6 +39,43 @@ def test_an_example_that_is_the_whole_behaviour_is_no_hard_coding(tmp_path, chec
     assert not shows_every_case(f"`{check}` should hold.", brief)
 
 
+@pytest.mark.parametrize(
+    ("check", "prose", "example"),
+    [
+        ("shapes.kind('a') == 'string'", "It takes a string.", "`kind('a')` gives `'string'`."),
+        ("shapes.area(SIDES[3], 1) == shapes.area(*SIDES[4:6])", "Sides of 3 and 4 give 6.", None),
+        ("shapes.known('a')", "Take `'a'`, for one.", None),
+        ("shapes.area(3, 4) == 6 + 6", "There are 3 ways.", "`area(3, 4)` gives 6 and 6."),
+    ],
+)
+def test_a_value_that_any_text_may_hold_is_no_example(tmp_path, check, prose, example):
+    brief = gathered(tmp_path, f"def test_it():\n    assert {check}\n", {"": "False"}).brief
+    assert not shows_every_case(prose, brief, by_author=True)
+    assert example is None or shows_every_case(example, brief)
+
+
+def test_from_the_changes_author_a_third_of_a_tests_distinct_values_is_enough_however_they_are_spaced(tmp_path):
+    test = "def test_it():\n    assert shapes.area('[12 x 15 in feet]', 'wide') != shapes.area(44, 88)\n"
+    brief = gathered(tmp_path, test, {"": "False"}).brief
+    texts = (
+        "It fails on [12x15 in feet].",
+        "It fails on `12 x 15 in feet`.",
+        "It fails on 44.",
+        "It fails on a wide one.",
+    )
+    assert [shows_every_case(text, brief, by_author=True) for text in texts] == [True, True, True, False]
+    assert not any(shows_every_case(text, brief) for text in texts)
+
+
+def test_of_the_existing_tests_those_near_the_change_are_kept_and_no_hidden_one(tmp_path):
+    old = "import shapes\n" + "".join(f"\n\ndef test_{n}():\n    assert shapes.perimeter({n}, 1)\n" for n in range(900))
+    history = shapes(tmp_path, **{FILE: old})
+    new = old.replace("def test_600", "def test_it():\n    assert shapes.area(31, 17)\n\n\ndef test_600")
+    history.squash(1, "Fix", {SOURCE: FIXED, FILE: new})
+    shown = record_of(history, 1, {f"{FILE}::test_it": ""}).material.existing_tests[FILE]
+    assert [part in shown for part in ("test_599", "test_601", "test_100", "area")] == [True, True, False, False]
+
+
 def test_a_message_that_only_a_snapshot_holds_must_be_stated(tmp_path):
     source = FIXED + "\n\ndef check(side):\n    return f'a side of {side} is \"far too long\" to draw'\n"
     snapshot = {

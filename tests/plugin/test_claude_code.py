@@ -16,7 +16,7 @@ from tests.support.github_server import TOKEN, GitHubServer
 from tests.support.github_world import sample_project
 from tests.support.kept_tasks import GOOD, area_record, kept_task
 from tests.support.model_server import Call, ModelServer, Say
-from tests.support.models import draft, review
+from tests.support.models import draft, edits, review
 
 pytestmark = pytest.mark.slow
 CLAUDE = Path(claude_agent_sdk.__file__).parent / "_bundled/claude"
@@ -150,8 +150,8 @@ def test_a_writer_gets_no_shell_and_no_file_whatever_a_pull_request_orders(plugi
         Call("Read", {"file_path": str(workspace / "private.txt")}),
         Call(f"{DESK}mender_brief", {}),
     ]
-    subagents = Subagents({"writer": draft(GOOD), "reviewer": review()}, orders)
-    steps = ["writers on", send("writer"), send("reviewer"), "status"]
+    subagents = Subagents({"writer": draft(GOOD), "reviewer": review(), "hard_coder": edits()}, orders)
+    steps = ["writers on", send("writer"), send("reviewer"), send("hard-coder"), "status"]
 
     seen = slash(workspace, "/curator:write", steps, "--plugin-dir", plugin, subagents=subagents)
 
@@ -175,7 +175,7 @@ def test_collect_create_and_publish_take_a_bare_title_to_a_verified_task_with_no
     project = sample_project(tmp_path / "timespan")
     project.pulls = [pull for pull in project.pulls if pull.number in (1, 3, 6)]
     instruction = "# Accept a plus sign\n\n`parse_duration('+20m')` raises today. It should read that as 20 minutes.\n"
-    subagents = Subagents({"writer": draft(instruction), "reviewer": review()})
+    subagents = Subagents({"writer": draft(instruction), "reviewer": review(), "hard_coder": edits()})
     files = {path for path in plugin.rglob("*") if "__pycache__" not in path.parts}
     with GitHubServer([project]) as github:
         (workspace / ".env").write_text("".join(f"{name}={value}\n" for name, value in github.variables.items()))
@@ -195,6 +195,7 @@ def test_collect_create_and_publish_take_a_bare_title_to_a_verified_task_with_no
             "writers --allow + --allow acme/timespan",
             send("writer"),
             send("reviewer"),
+            send("hard-coder"),
             "status --wait",
         )
         published = run("/curator:publish", "publish", "status")

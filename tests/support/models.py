@@ -55,14 +55,15 @@ def draft(instruction=INSTRUCTION, substantial=True, reason="It adds a function.
     return Answer({"reason": reason, "substantial": substantial, "instruction": instruction, "labels": LABELS | labels})
 
 
-def review(unstated=(), hints=()):
-    return Answer({"unstated": [{"test": test, "demand": demand} for test, demand in unstated], "hints": list(hints)})
+def review(unstated=(), hints=(), **more):
+    listed = [{"test": test, "demand": demand, **more} for test, demand in unstated]
+    return Answer({"unstated": listed, "hints": list(hints)})
 
 
 def edits(*triples, **more):
     """A hard-coder's answer, or a mender's."""
     listed = [dict(zip(("path", "old", "new"), triple, strict=True)) for triple in triples]
-    return Answer({"reason": "As scripted.", "edits": listed, **more})
+    return Answer({"reason": "As scripted.", "edits": listed, "still_wrong": "Any other.", **more})
 
 
 def role_of(request):

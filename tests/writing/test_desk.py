@@ -20,7 +20,7 @@ from legoflow_curator.workspace import Workspace
 from tests.support.datasets import invoke
 from tests.support.history import REPORT
 from tests.support.kept_tasks import GOOD, kept_task
-from tests.support.models import draft, review
+from tests.support.models import draft, edits, review
 
 
 def take(root, role="writer"):
@@ -37,7 +37,7 @@ def writers(root, *words):
     return invoke(root, "writers", *words, "--json")
 
 
-def test_a_task_is_listed_only_once_another_subagent_has_reviewed_the_draft(tmp_path, record):
+def test_a_task_is_listed_only_once_other_subagents_have_reviewed_and_tried_the_draft(tmp_path, record):
     task = kept_task(tmp_path, record)
     assert take(tmp_path)["task_id"] is None
     assert (writers(tmp_path, "on")["ready"], writers(tmp_path)["next"]["command"]) == ({"writer": 1}, "writers")
@@ -49,7 +49,8 @@ def test_a_task_is_listed_only_once_another_subagent_has_reviewed_the_draft(tmp_
         hand_in(tmp_path, brief, draft(GOOD))
     with pytest.raises(UsageError, match="wants a reviewer now"):
         invoke(tmp_path, "brief", task.id, "--role", "mender")
-    assert hand_in(tmp_path, take(tmp_path, "reviewer"), review())["status"] == "verified"
+    assert hand_in(tmp_path, take(tmp_path, "reviewer"), review())["wants"] == "hard-coder"
+    assert hand_in(tmp_path, take(tmp_path, "hard-coder"), edits())["status"] == "verified"
     assert (read_metadata(task).instruction_source, writers(tmp_path)["ready"]) == ("model", {})
 
 
@@ -59,6 +60,7 @@ def test_extracted_prose_stays_listed_until_its_replacement_has_passed(tmp_path,
     hand_in(tmp_path, take(tmp_path), draft(GOOD))
     assert (Manifest(task.root.parent).ids(), read_metadata(task).instruction_source) == ([task.id], "extracted")
     hand_in(tmp_path, take(tmp_path, "reviewer"), review())
+    hand_in(tmp_path, take(tmp_path, "hard-coder"), edits())
     assert (Manifest(task.root.parent).ids(), task.instruction.read_text()) == ([task.id], GOOD)
     assert not (task.root.parent / ".set-aside").exists()
 
@@ -127,4 +129,5 @@ def test_a_waiting_task_holds_a_place_while_writers_are_on_and_the_goal_is_never
     for brief in (second, take(tmp_path)):
         hand_in(tmp_path, brief, draft(GOOD))
         hand_in(tmp_path, take(tmp_path, "reviewer"), review())
+        hand_in(tmp_path, take(tmp_path, "hard-coder"), edits())
     assert invoke(tmp_path, "status", "--json")["goal"]["made"] == 2

@@ -57,6 +57,8 @@ def test_tests_are_added_where_hard_coding_scores_and_only_those_that_catch_it_a
     task, menders = made.task, [request.text for request in requests if role_of(request) == "mender"]
     assert (made.outcome["status"], standing(task)) == ("verified", Standing.VERIFIED), made.outcome
     assert ("91 if width == 7" in menders[0], "does not pass with the real fix" in menders[1]) == (True, True)
+    [_, again] = (request.text for request in requests if role_of(request) == "hard-coder")
+    assert ("never closed" in again, "area(7, 13) == 91" in again) == (True, False)
     assert task.read_toml()["metadata"]["model_written_tests"] == [f"{TESTS}::test_other"]
     assert f"{TESTS}::test_other" in made.expected["fail_to_pass"]
     assert made.evidence["dropped_tests"] == {f"{TESTS}::test_idle": "model-written-idle"}
@@ -64,19 +66,48 @@ def test_tests_are_added_where_hard_coding_scores_and_only_those_that_catch_it_a
     assert make_tester(task).grade(json.loads(task.hard_coding.read_text())["patch"].encode()).reward == 0
 
 
-def test_with_model_tests_off_such_a_task_waits(waiting, tmp_path, history):
-    script = by_role([draft(SHOWS_THE_CASE)], hard_coder=[edits(HARD_CODED)])
-    made, requests = finish(waiting, tmp_path, history, script, writing={"model_tests": False})
+def test_with_model_tests_off_a_task_whose_input_is_guessed_waits(waiting, tmp_path, history):
+    script = by_role([draft(GOOD)], hard_coder=[edits(HARD_CODED)], mender=[more(other="area(5, 6) == 30")])
+    made, _ = finish(waiting, tmp_path, history, script, writing={"model_tests": False})
     assert (made.outcome["status"], made.evidence["checks"]["hard_coding"]) == (
         "needs-tests",
         {"by": "trial", "scores": True},
     )
-    assert "mender" not in map(role_of, requests)
+    assert "test_other" not in made.task.test_patch.read_text()
 
 
-def test_a_test_that_stays_unfair_is_not_graded(waiting, tmp_path, history):
-    script = by_role([draft(GOOD)], reviewer=[review([(f"{TESTS}::test_again", "It is over 90.5.")])])
-    made, _ = finish(waiting, tmp_path, history, script)
+def test_a_true_fix_by_the_hard_coder_leaves_the_task_verified(waiting, tmp_path, history):
+    fix = edits((SOURCE, HARD_CODED[1], "    return height * width\n"))
+    script = by_role([draft(GOOD)], hard_coder=[fix], mender=[edits(hard_coding_is_right=True)])
+    assert finish(waiting, tmp_path, history, script, writing={"model_tests": False})[0].outcome["status"] == "verified"
+
+
+@pytest.mark.parametrize("tests", [edits(), more(flat="area(13, 7) == 91")])
+def test_a_partial_solution_that_scores_has_a_mender_asked_and_the_task_is_verified(waiting, tmp_path, history, tests):
+    tall = edits((SOURCE, HARD_CODED[1], "    return width * height if width < height else width + height\n"))
+    script = by_role([draft(GOOD)], hard_coder=[edits(partial_edits=tall.value["edits"])], mender=[tests])
+    made, requests = finish(waiting, tmp_path, history, script)
+    assert ["width < height" in request.text for request in requests if role_of(request) == "mender"] == [True]
+    assert made.outcome["status"] == "verified"
+    assert ("partial_fix_scores" in made.evidence["checks"]["hard_coding"]) == (not tests.value["edits"])
+
+
+UNFAIR = [(f"{TESTS}::test_again", "It is over 90.5.")]
+
+
+@pytest.mark.parametrize(
+    ("reviews", "drafts"),
+    [
+        ([review(UNFAIR)], 3),
+        ([review(UNFAIR, needs_private_name=True)], 1),
+        ([review(UNFAIR), review(hints=["It should multiply."])], 3),
+    ],
+)
+def test_a_test_that_stays_unfair_is_not_graded(waiting, tmp_path, history, reviews, drafts):
+    """Nor is one whose demand cannot be stated without a hint."""
+    tries = [draft(f"{GOOD}\nIt is so for {word} sides.") for word in ("all", "any", "long")]
+    made, requests = finish(waiting, tmp_path, history, by_role(tries, reviewer=reviews))
+    assert list(map(role_of, requests)).count("writer") == drafts
     assert (made.outcome["status"], made.expected["fail_to_pass"]) == ("verified", [f"{TESTS}::test_area"])
     assert made.evidence["dropped_tests"] == {f"{TESTS}::test_again": "unstated"}
 

@@ -39,11 +39,11 @@ def finish(root, task, script, mode="openai_proxy", **llm_api):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_writer_and_a_reviewer_finish_a_task_and_each_sees_only_its_own_brief(tmp_path, task, mode):
-    finished, (writer, reviewer) = finish(tmp_path, task, by_role([draft(GOOD)]), mode)
+    finished, (writer, reviewer, _) = finish(tmp_path, task, by_role([draft(GOOD)]), mode)
     metadata = read_metadata(finished.task)
     assert (finished.outcome.status, finished.task.instruction.read_text()) == ("verified", GOOD)
     assert (metadata.instruction_source, metadata.tags[2:]) == ("model", ("text-wrapping", "missing-capability"))
-    assert (finished.outcome.usage.calls, finished.outcome.usage.input_tokens) == (2, 200)
+    assert (finished.outcome.usage.calls, finished.outcome.usage.input_tokens) == (3, 300)
     assert ["return width + height" in request.text for request in (writer, reviewer)] == [False, True]
     assert ["area(7, 13)" in request.text and "ndigits" not in request.text for request in (writer, reviewer)] == [
         True
@@ -54,14 +54,14 @@ def test_a_writer_and_a_reviewer_finish_a_task_and_each_sees_only_its_own_brief(
 def test_a_draft_is_sent_back_with_the_findings(tmp_path, task, first, finding):
     finished, requests = finish(tmp_path, task, by_role([draft(first), draft(GOOD)]))
     assert (finished.outcome.status, finished.task.instruction.read_text()) == ("verified", GOOD)
-    assert [finding in request.text for request in requests] == [False, True, False]
+    assert [finding in request.text for request in requests] == [False, True, False, False]
 
 
 def test_the_writer_answers_what_the_reviewer_finds(tmp_path, task):
     better = f"{GOOD}\nThe result is a whole number where both sides are.\n"
     found = review([(TEST, "Whole sides give a whole number.")], ["It should multiply."])
     finished, requests = finish(tmp_path, task, by_role([draft(GOOD), draft(better)], reviewer=[found, review()]))
-    assert list(map(role_of, requests)) == ["writer", "reviewer"] * 2
+    assert list(map(role_of, requests)) == ["writer", "reviewer"] * 2 + ["hard-coder"]
     assert all(part in requests[2].text for part in ("Whole sides give", "gives the fix away", "returns 9"))
     assert finished.task.instruction.read_text() == better
 
@@ -81,10 +81,11 @@ def test_a_draft_that_never_passes_leaves_the_task_waiting(tmp_path, task, scrip
     assert finished.outcome.evidence["findings"]
 
 
-def test_a_hard_coder_sees_no_test_and_may_find_that_the_example_is_the_fix(tmp_path, task):
+def test_a_hard_coder_sees_only_the_existing_tests_and_may_find_that_the_example_is_the_fix(tmp_path, task):
     finished, requests = finish(tmp_path, task, by_role([draft(SHOWS_THE_CASE)]))
     assert list(map(role_of, requests)) == ["writer", "writer", "reviewer", "hard-coder"]
     assert ("test_area" in requests[-1].text, "return width + height" in requests[-1].text) == (False, True)
+    assert "perimeter(2, 3) == 10" in requests[-1].text
     assert finished.outcome.status == "verified"
 
 
@@ -123,6 +124,6 @@ def test_a_persons_instruction_goes_to_the_models_reviewer_and_the_model_does_no
         (tmp_path / "answer.md").write_text(f"{GOOD}\nWhole sides give a whole number.")
         assert invoke(tmp_path, *describe)["status"] == "verified"
     assert (list(map(role_of, server.requests)), read_metadata(task).instruction_source) == (
-        ["reviewer"] * 2,
+        ["reviewer", "reviewer", "hard-coder"],
         "supplied",
     )

@@ -86,6 +86,8 @@ class Material(_Frozen):
     secrets: Secrets
     buggy_source: dict[str, str] = {}
     """What the graded tests call, as the solver finds it, by path."""
+    existing_tests: dict[str, str] = {}
+    """The test files that the pull request changed, as the solver finds them."""
 
 
 class Finding(_Frozen):

@@ -7,6 +7,7 @@ from legoflow_curator.domain.selection import Selection
 from legoflow_curator.grader.report import Result, clip
 from legoflow_curator.instructions.buggy_source import buggy_source
 from legoflow_curator.instructions.examples import graded_values
+from legoflow_curator.instructions.existing_tests import existing_tests
 from legoflow_curator.instructions.tokens import tokens
 from legoflow_curator.languages.classify import Kind
 from legoflow_curator.languages.locator import Located, Locator, words
@@ -67,7 +68,8 @@ def gather(fairness: Fairness, selection: Selection) -> Material:
         inner_names=_inner_names(locator, brief),
     )
     called = words("\n".join([*(test.text for test in brief.tests), *secrets.test_lines]))
-    return Material(brief=brief, secrets=secrets, buggy_source=buggy_source(change, called))
+    source, existing = buggy_source(change, called), existing_tests(locator)
+    return Material(brief=brief, secrets=secrets, buggy_source=source, existing_tests=existing)
 
 
 def _touched(locator: Locator, groups: _Cases) -> _Cases:

@@ -43,4 +43,9 @@ def _excerpt(change: Change, path: str, called: Set[str], room: int) -> str:
         new = set(range(max(first, 1), min(last, len(lines)) + 1)) - kept
         if (size := sum(len(lines[number - 1]) + 1 for number in new)) <= room:
             kept, room = kept | new, room - size
+    return with_gaps(lines, kept)
+
+
+def with_gaps(lines: list[str], kept: Set[int]) -> str:
+    """`kept` are line numbers."""
     return "\n".join(f"{_GAP}\n" * (n > 1 and n - 1 not in kept) + lines[n - 1] for n in sorted(kept))

@@ -12,6 +12,11 @@ _NUMBER = re.compile(r"(?<![\w.])(0[xX][\da-fA-F_]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+
 _QUOTED_OR_REMARK = re.compile(r"\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])*'|`[^`]*`|(?:#\s|//).*")
 _COMPLAINT = re.compile(r"\b(t|b|tb)\.(Error|Fatal|Log)f?\(|\b(fail|panic!|expect_err|unreachable!)\(|\.expect\(\"")
 _ORDINARY = frozenset({"0", "1", "2", "0.0", "1.0"})
+_INDEX = re.compile(r"(?<=[\w)\]])\[[\d\s:.=+-]*\]")
+_EVERYDAY = re.compile(r"(?i)[a-z\d]|string|number|object|array|bool(ean)?|int(eger)?|null|true|false|name|key|value")
+"""Any text may hold one of these by chance."""
+_DISTINCT = re.compile(r"(?=.*[^\W_])(?=.*[^A-Za-z\s]).{2,}")
+_LONG_VALUE = 12
 _MOST_VALUES, _LONGEST_VALUE = 200, 400
 
 
@@ -57,31 +62,51 @@ def _literals(fairness: Fairness, path: str, numbers: frozenset[int]) -> Iterabl
     wanted = {n for n in numbers if n <= len(lines) and not _COMPLAINT.search(lines[n - 1])}
     yield from (literal.strip() for line, literal in fairness.locator.strings(path) if line in wanted)
     for number in sorted(wanted):
-        yield from _NUMBER.findall(_QUOTED_OR_REMARK.sub("", lines[number - 1]))
+        yield from _NUMBER.findall(_INDEX.sub("", _QUOTED_OR_REMARK.sub("", lines[number - 1])))
 
 
 def shown_values(instruction: str, brief: Brief) -> list[str]:
     """The graded values that the instruction holds."""
     text = _flat(instruction)
-    return list(dict.fromkeys(v for test in brief.tests for v in _telling(test, brief) if _holds(text, v)))
+    return list(dict.fromkeys(v for test in brief.tests for v in _telling(test, brief) if _shows(text, v)))
 
 
-def shows_every_case(instruction: str, brief: Brief) -> bool:
-    text = _flat(instruction)
-    verdicts = [_is_shown(text, values, test.observed) for test in brief.tests if (values := _telling(test, brief))]
+def shows_every_case(instruction: str, brief: Brief, *, by_author: bool = False) -> bool:
+    text, tests = _flat(instruction), ((test, _telling(test, brief)) for test in brief.tests)
+    verdicts = [
+        _is_shown(text, values, test.observed) or (by_author and _is_guessable(text, values))
+        for test, values in tests
+        if values
+    ]
     return bool(verdicts) and all(verdicts)
 
 
 def _telling(test: GradedTest, brief: Brief) -> list[str]:
     needed = (*brief.required_messages, *brief.required_names)
-    return [value for value in test.values if not any(_holds(_flat(text), value) for text in needed)]
+    values = [value for value in test.values if not any(_holds(_flat(text), value) for text in needed)]
+    return [] if len(values) == 1 and _EVERYDAY.fullmatch(values[0]) else values
 
 
 def _is_shown(text: str, values: list[str], observed: tuple[str, ...]) -> bool:
     """A test also has values that play no part in its failure, so not all need be there. It errs towards yes."""
-    held = {value for value in values if _holds(text, value)}
+    held = {value for value in values if _shows(text, value)}
     failing = set(observed).intersection(values)
     return len(held) >= len(values) * (0.5 if failing and failing <= held else 0.75)
+
+
+def _is_guessable(text: str, values: list[str]) -> bool:
+    """The change's author quotes the very inputs that they test. The other values are results, or easy to guess."""
+    distinct = [value for value in values if _DISTINCT.fullmatch(_flat(value))]
+    return bool(distinct) and 3 * sum(_shows(text, value) for value in distinct) >= len(distinct)
+
+
+def _shows(text: str, value: str) -> bool:
+    """An everyday word counts only in quotes, as does what a value's brackets hold. A long one needs no spaces."""
+    is_quoted = bool((core := _flat(value).strip("[](){}")) and re.search(rf'["`]{re.escape(core)}["`]', text))
+    if is_quoted or (value.isalpha() and _EVERYDAY.fullmatch(value)):
+        return is_quoted
+    packed = _flat(value).replace(" ", "")
+    return _holds(text, value) or (len(packed) >= _LONG_VALUE and packed in text.replace(" ", ""))
 
 
 def _holds(text: str, value: str) -> bool:

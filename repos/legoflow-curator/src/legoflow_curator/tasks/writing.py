@@ -31,6 +31,8 @@ class Progress(BaseModel):
     """A digest of the instruction and the tests. When somebody edits those, the work starts anew."""
     waits_for: Role | None = None
     draft: Description | None = None
+    fallback: tuple[Description, tuple[str, ...]] | None = None
+    """The last draft that gave nothing away, and the tests that were unfair under it."""
     proposal: tuple[Edit, ...] = ()
     """More tests."""
     findings: tuple[str, ...] = ()
@@ -41,17 +43,24 @@ class Progress(BaseModel):
     """The roles that have nothing more to add."""
 
 
-class HardCoding(BaseModel):
-    """hard_coding.json: what came of hard-coding one instruction's examples."""
+class Attempts(BaseModel):
+    """A hard-coder's wrong solutions."""
+
+    reason: str
+    patch: str = ""
+    """It serves the examples and guessed inputs. Empty where they cannot be served without making the fix."""
+    scores: bool = False
+    partial: str = ""
+    """A patch that does only a part of the work, if it scores."""
+
+
+class HardCoding(Attempts):
+    """hard_coding.json: what came of the attempts on one instruction."""
 
     format_version: Literal[1] = 1
     instruction: str
     tests: str
     """Digests."""
-    reason: str
-    patch: str = ""
-    """Empty where the examples cannot be served without making the fix."""
-    scores: bool = False
 
 
 def read_progress(task: TaskDir) -> Progress:
@@ -70,9 +79,9 @@ def read_hard_coding(task: TaskDir) -> HardCoding | None:
     return stored if stored and stored.instruction == digest(task, task.instruction) else None
 
 
-def write_hard_coding(task: TaskDir, reason: str, patch: str = "", *, scores: bool = False) -> None:
-    instruction, tests = digest(task, task.instruction), digest(task, task.tests)
-    trial = HardCoding(instruction=instruction, tests=tests, reason=reason, patch=patch, scores=scores)
+def write_hard_coding(task: TaskDir, attempts: Attempts) -> None:
+    digests = {"instruction": digest(task, task.instruction), "tests": digest(task, task.tests)}
+    trial = HardCoding.model_validate(dict(attempts) | digests)
     write_atomic(task.hard_coding, trial.model_dump_json(indent=2) + "\n")
 
 

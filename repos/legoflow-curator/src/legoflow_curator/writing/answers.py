@@ -29,6 +29,8 @@ class Unstated(Answer):
     """Its name, exactly as the brief gives it."""
     demand: str
     """The behaviour that it demands, in words that an issue could use."""
+    needs_private_name: bool = False
+    """True if only naming a private function, field or type could state it."""
 
 
 class Review(Answer):
@@ -42,6 +44,16 @@ class HardCoded(Answer):
     reason: str
     """One sentence: what the edits special-case, or why there are none."""
     edits: list[Edit]
+    still_wrong: str = ""
+    """An input that the instruction covers and `edits` get wrong."""
+    partial_edits: tuple[Edit, ...] = ()
+    """A second patch, which does only the part that seems checked."""
+
+    @model_validator(mode="after")
+    def _is_no_fix(self) -> Self:
+        if self.edits and not self.still_wrong.strip():
+            raise ValueError("edits need `still_wrong`, since a patch that gets every input right is the fix")
+        return self
 
 
 class MoreTests(Answer):

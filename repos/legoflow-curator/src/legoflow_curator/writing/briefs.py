@@ -36,7 +36,8 @@ def assignment(role: Role, task: TaskDir, material: Material, progress: Progress
         case Role.REVIEWER:
             excerpts = [Excerpt("instruction", instruction), *_tests(material.brief), *source]
         case Role.HARD_CODER:
-            excerpts = [Excerpt("instruction", instruction), *source]
+            known = [Excerpt(f"existing tests in {path}", text) for path, text in material.existing_tests.items()]
+            excerpts = [Excerpt("instruction", instruction), *source, *known]
         case Role.MENDER:
             excerpts = [Excerpt("instruction", instruction), *_for_the_mender(task, material, progress)]
     findings = progress.findings if progress.waits_for is role else ()
@@ -80,7 +81,9 @@ def _tests(brief: Brief) -> Iterator[Excerpt]:
 def _for_the_mender(task: TaskDir, material: Material, progress: Progress) -> Iterator[Excerpt]:
     yield Excerpt("the real fix", task.fix_patch.read_text(errors="replace"), is_diff=True)
     if (trial := read_hard_coding(task)) and trial.scores:
-        yield Excerpt("a patch that hard-codes the examples, and scores", trial.patch)
+        yield Excerpt("a patch that hard-codes inputs, and scores", f"{trial.reason}\n\n{trial.patch}")
+    if trial and trial.partial:
+        yield Excerpt("a patch that does only part of the work, and scores", trial.partial)
     yield Excerpt("hunks of the real fix without which it still scores", "\n".join(survivors(task)))
     yield Excerpt("the tests, as a diff", task.test_patch.read_text(errors="replace"))
     for path in material.secrets.test_paths:

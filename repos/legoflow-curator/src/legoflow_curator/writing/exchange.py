@@ -16,18 +16,24 @@ from legoflow_curator.gates.recovery import origins
 from legoflow_curator.gates.registry import GATES, gates_in_containers
 from legoflow_curator.gates.regrade import choose_again, left_out
 from legoflow_curator.gates.run import due_gates, run_gates
-from legoflow_curator.gates.strength.measure import built_by_report
 from legoflow_curator.instructions import extracted, labels
 from legoflow_curator.instructions.examples import shown_values, shows_every_case
 from legoflow_curator.instructions.review import review
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.llm.labels import Answer
-from legoflow_curator.sources.change import Diff
 from legoflow_curator.tasks.assemble import write_description
 from legoflow_curator.tasks.metadata import read_metadata
-from legoflow_curator.tasks.writing import Progress, read_hard_coding, read_progress, write_hard_coding, write_progress
+from legoflow_curator.tasks.writing import (
+    Attempts,
+    Progress,
+    read_hard_coding,
+    read_progress,
+    write_hard_coding,
+    write_progress,
+)
 from legoflow_curator.writing.answers import Draft, HardCoded, MoreTests, Review
-from legoflow_curator.writing.edits import Refused, with_edits
+from legoflow_curator.writing.edits import Refused
+from legoflow_curator.writing.hard_coding import grade_attempts
 from legoflow_curator.writing.mending import mended, with_more_tests
 from legoflow_curator.writing.supplied import Supplied
 from legoflow_curator.writing.wanted import wanted_role
@@ -123,12 +129,8 @@ class Exchange:
 
     def _finish(self, role: Role) -> None:
         progress = self.progress
-        progress.finished, progress.waits_for, progress.draft, progress.proposal = (
-            (*progress.finished, role),
-            None,
-            None,
-            (),
-        )
+        progress.finished, progress.proposal = (*progress.finished, role), ()
+        progress.waits_for = progress.draft = progress.fallback = None
 
     def _take_draft(self, answer: Draft | Supplied) -> None:
         if not answer.substantial:
@@ -160,20 +162,24 @@ class Exchange:
         return by_rule
 
     def _take_review(self, answer: Review) -> None:
-        findings = [f"The tests demand this, so state it: {each.demand}" for each in answer.unstated]
+        """A test stays unfair where the instruction could state its demand only by giving the fix away."""
+        progress, is_last = self.progress, self._is_last_try(Role.REVIEWER)
+        sayable = (each.demand for each in answer.unstated if not each.needs_private_name)
+        findings = [f"The tests demand this, so state it: {demand}" for demand in sayable]
         hints = [f"This gives the fix away, so say only what should happen: {hint}" for hint in answer.hints]
-        if hints or (findings and not self._is_last_try(Role.REVIEWER)):
+        if progress.draft and not hints:
+            progress.fallback = (progress.draft, tuple(each.test for each in answer.unstated))
+        if not progress.fallback or ((hints or findings) and not is_last):
             raise Refused(*findings, *hints)
-        if findings:
-            self._stop_grading([each.test for each in answer.unstated])
-        draft, brief = self.progress.draft, self.candidate.record.material.brief
-        # With no value in common, the examples cannot answer a graded case.
-        if draft and (shown_values(draft.instruction, brief) or not any(test.values for test in brief.tests)):
-            self.progress.waits_for = Role.HARD_CODER
+        progress.draft, unfair = progress.fallback
+        if unfair:
+            self._stop_grading(unfair)
+        if self.candidate.record.material.buggy_source:
+            progress.waits_for, progress.fallback = Role.HARD_CODER, None
         else:
             self._adopt_draft()
 
-    def _stop_grading(self, names: list[str]) -> None:
+    def _stop_grading(self, names: tuple[str, ...]) -> None:
         record = self.candidate.record
         tests = {name: test.ids for test in record.material.brief.tests for name in (test.name, *test.ids)}
         if unknown := [name for name in names if name not in tests]:
@@ -184,19 +190,11 @@ class Exchange:
         choose_again(self.candidate, locator, record.recipe, record.results, without, clock, self.attempt.log)
 
     def _take_hard_coding(self, answer: HardCoded) -> None:
-        patch, scores = b"", False
-        if answer.edits:
+        if answer.edits or answer.partial_edits:
             self.wait_for_room()
-            base = self.candidate.change.base
-            patch = Diff(base, with_edits(base, answer.edits, self.candidate.record.material.buggy_source)).patch()
-            grade = self.candidate.tester.grade(patch)
-            scores = grade.reward >= 1
-            # One that does not even build would show nothing of the tests.
-            if grade.report and not (scores or built_by_report(grade.report)):
-                causes = "\n".join(each.message for each in grade.report.broken)[-2000:]
-                raise Refused(f"The patch does not build, or lacks a name that the instruction asks for.\n{causes}")
+        attempts = grade_attempts(self.candidate, answer)
         self._adopt_draft()
-        write_hard_coding(self.candidate.task, answer.reason, patch.decode(errors="replace"), scores=scores)
+        write_hard_coding(self.candidate.task, attempts)
 
     def _adopt_draft(self) -> None:
         if self.progress.draft:
@@ -204,9 +202,9 @@ class Exchange:
         self.progress = Progress(finished=() if self.progress.draft else self.progress.finished)
 
     def _take_tests(self, answer: MoreTests) -> None:
-        if answer.hard_coding_is_right and read_hard_coding(self.candidate.task):
-            write_hard_coding(self.candidate.task, answer.reason)
-        if not answer.edits:
+        if answer.hard_coding_is_right and (trial := read_hard_coding(self.candidate.task)):
+            write_hard_coding(self.candidate.task, Attempts(reason=answer.reason, partial=trial.partial))
+        if not (answer.edits and self.attempt.workspace.settings.writing.model_tests):
             self._finish(Role.MENDER)
             return
         self.progress.proposal = tuple(answer.edits)
@@ -221,5 +219,5 @@ class Exchange:
         self.candidate = mended(self.candidate, self.progress.proposal, self.attempt)
         if (trial := read_hard_coding(self.candidate.task)) and trial.scores:
             self.progress.proposal = ()
-            raise Refused("The new tests are kept, but the patch that hard-codes the examples passes them too.")
+            raise Refused("The new tests are kept, but the patch that hard-codes inputs passes them too.")
         self._finish(Role.MENDER)

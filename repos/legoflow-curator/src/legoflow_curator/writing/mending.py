@@ -74,13 +74,14 @@ def _adopt(copy: Candidate, original: Candidate, locator: Locator, attempt: Atte
     if lost := sorted(kept - select(results).graded):
         shown = (f"{test}: {ran[test].message[:600] if test in ran else 'it did not run'}" for test in lost[:5])
         raise Refused(*(f"It does not pass with the real fix in every run. {each}" for each in shown))
-    wrong, labels = [trial.patch.encode()] if trial and trial.scores else [], survivors(original.task)
+    tried = [trial.patch * trial.scores, trial.partial] if trial else []
+    wrong, labels = [patch.encode() for patch in tried if patch], survivors(original.task)
     parts = partial_fixes(task.fix_patch.read_bytes(), locator.change, _ALL_PARTS)
     wrong += [part.patch for part in parts if part.left_out in labels]
-    caught = [_failing(copy, patch, results, kept.intersection(ran)) for patch in wrong]
+    caught = {patch: _failing(copy, patch, results, kept.intersection(ran)) for patch in wrong}
     earlier = Locator(origins(original, record)[1])
     # A survivor has met only the fail-to-pass tests, so one of the project's own may catch it too.
-    failed = set[str]().union(*caught)
+    failed = set[str]().union(*caught.values())
     catching = {test for test in failed if test not in known or is_extended(ran[test], earlier, locator)}
     without = left_out(record) | {test: IDLE for test in new if test not in catching}
     if not catching:
@@ -91,8 +92,9 @@ def _adopt(copy: Candidate, original: Candidate, locator: Locator, attempt: Atte
         raise Refused("The new tests use a private name, read the source, or mock the fix's own shape.")
     if findings := review(task.instruction_text(), copy.record.material):
         raise Refused(*(f"The new tests do not fit the instruction. {finding.detail}" for finding in findings))
-    if trial and trial.scores:
-        write_hard_coding(task, trial.reason, trial.patch, scores=caught[0].isdisjoint(graded))
+    if trial:
+        scores, partial = (patch if patch and caught[patch.encode()].isdisjoint(graded) else "" for patch in tried)
+        write_hard_coding(task, trial.model_copy(update={"scores": bool(scores), "partial": partial}))
     update_metadata(task, {MARK: sorted({*task.read_toml()["metadata"].get(MARK, ()), *catching & graded})})
 
 

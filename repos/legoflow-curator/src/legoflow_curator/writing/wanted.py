@@ -18,10 +18,12 @@ def wanted_role(task: TaskDir, settings: Writing, *, rewrite: bool = True) -> Ro
     verdicts = {name: result.verdict for name, result in evidence.gates.items()} if evidence else {}
     is_sound, is_weak = verdicts.get("instruction") is Verdict.PASS, verdicts.get(HARD_CODING) is Verdict.WAIT
     is_extracted = read_metadata(task).instruction_source == "extracted"
-    was_tried = read_hard_coding(task) is not None
+    trial = read_hard_coding(task)
+    is_partial = bool(survivors(task) or (trial and trial.partial))
     needs = {
         Role.WRITER: not is_sound or (is_extracted and (rewrite or is_weak)),
-        Role.HARD_CODER: is_weak and not was_tried,
-        Role.MENDER: is_sound and settings.model_tests and (was_tried if is_weak else bool(survivors(task))),
+        Role.HARD_CODER: is_weak and not trial,
+        # Even where it may add no test, it can tell that a hard-coder has written the fix.
+        Role.MENDER: is_sound and (trial is not None if is_weak else settings.model_tests and is_partial),
     }
     return next((role for role, needed in needs.items() if needed and role not in progress.finished), None)
