@@ -40,7 +40,13 @@ GATES = [
     Gate("cheats", f"{__package__}.cheats:check", (*_REWARD, RECORD), round=3),
     Gate("test_strength", f"{__package__}.strength.check:check", (*_REWARD, RECORD), round=4),
     Gate("instruction", f"{__package__}.instruction:check", (INSTRUCTION, RECORD), round=5),
-    Gate(HARD_CODING, f"{__package__}.hard_coding:check", (INSTRUCTION, RECORD, "tests", "hard_coding.json"), round=6),
+    Gate(
+        HARD_CODING,
+        f"{__package__}.hard_coding:check",
+        (INSTRUCTION, RECORD, "tests", "hard_coding.json"),
+        round=6,
+        version=2,
+    ),
 ]
 
 
