@@ -192,6 +192,11 @@ WATCHED_HABITS = [
         """import { expect, test } from 'vitest';
         test.extend({ size: async ({}, use) => use(2) })('square', ({ size }) => { expect(size).toBe(2); });""",
     ),
+    under(
+        "mocha",
+        """beforeEach(function () { const { fn } = this.currentTest; this.currentTest.fn = () => fn(2, 3); });
+        it('square', (...sides) => require('assert').deepEqual(sides, [2, 3]));""",
+    ),
     under("mocha", "let tries = 0; it('square', function (done) { this.retries(1); done(!tries++ && Error()); });"),
 ]
 

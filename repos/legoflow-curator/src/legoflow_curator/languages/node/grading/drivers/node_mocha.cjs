@@ -21,14 +21,16 @@ const thrown = new Set();
 function watch(test) {
   if (typeof test.fn !== 'function') return;
   const note = () => thrown.add(test);
+  const finish = (done, context, given) => {
+    if (given[0]) note();
+    return done.apply(context, given);
+  };
   test.fn = new Proxy(test.fn, {
-    apply(body, context, [done]) {
-      const finish = (...given) => {
-        if (given[0]) note();
-        return done(...given);
-      };
+    apply(body, context, given) {
+      // A hook may wrap the function in turn, and call it with values of its own.
+      const calledBack = test.async && given.length === 1 && typeof given[0] === 'function';
       try {
-        const outcome = body.apply(context, done ? [finish] : []);
+        const outcome = body.apply(context, calledBack ? [new Proxy(given[0], { apply: finish })] : given);
         // Another kind of thenable may start its work again.
         if (outcome instanceof Promise) outcome.then(undefined, note);
         return outcome;
