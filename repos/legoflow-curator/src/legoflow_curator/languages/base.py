@@ -105,6 +105,10 @@ class Language(ABC):
         missing = missing_system_packages(log) - set(recipe.system_packages)
         return recipe.with_system_packages(*missing) if missing else None
 
+    def explain(self, log: str) -> str:
+        """A sentence for the verdict on a recipe that failed, where `log` shows a cause that no amendment removes."""
+        return ""
+
     @abstractmethod
     def targets(self, change: Change, recipe: Recipe) -> Targets:
         """Must work for a recipe that a person or the repair agent wrote, too."""
@@ -135,6 +139,10 @@ class Language(ABC):
     @abstractmethod
     def strings(self, path: str, text: str) -> list[tuple[int, str]]:
         """The contents of string literals, each with its line. Comments and docstrings are left out."""
+
+    def called_as(self, change: Change, path: str, definition: Definition) -> str:
+        """The word by which the tests reach a definition."""
+        return definition.owner.rpartition(".")[2] if definition.name in self.constructors else definition.name
 
     def stubs(self, change: Change) -> Iterator[Mapping[str, str]]:
         """Files to write over the buggy tree, so that it has the fix's new names and none of its behaviour.

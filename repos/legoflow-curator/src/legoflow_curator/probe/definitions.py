@@ -33,6 +33,6 @@ def new_definitions(change: Change) -> list[NewDefinition]:
         for item in language.outline(path, change.fixed.text(path), change.role(path)):
             key = (item.owner, item.name, item.signature)
             if item.kind != "test" and key not in declared:
-                called_as = item.owner.rpartition(".")[2] if item.name in language.constructors else item.name
+                called_as = language.called_as(change, path, item)
                 found.setdefault(key, NewDefinition(path, item, earlier.get(key[:2]), called_as))
     return list(found.values())
