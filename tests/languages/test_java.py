@@ -1,9 +1,11 @@
 """Detection, targets and syntax for Java. None of it needs a JDK."""
 
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import pytest
 
+from legoflow_curator.domain.outcome import Halt
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages import load_language
 from tests.support.history import History
@@ -13,6 +15,7 @@ from tests.support.tasks import change_of, cheat_kinds
 JAVA = load_language("java")
 SOURCE = "src/main/java/a/Box.java"
 TEST = "src/test/java/a/BoxTest.java"
+WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
 FIX = "package a;\nclass Box {\n  int size() {\n    return 2;\n  }\n}\n"
 BOX_TEST = "package a;\nclass BoxTest { @Test void fits() { new Box(); } }\n"
 
@@ -24,7 +27,7 @@ def pull(tmp_path, files, changes=None, year=2024, under=""):
     return change_of(history, 1)
 
 
-@pytest.mark.parametrize(("build", "runner", "tool"), [(MAVEN, "maven", "maven 3.9"), (GRADLE, "gradle", "gradle 8")])
+@pytest.mark.parametrize(("build", "runner", "tool"), [(MAVEN, "maven", "maven 3.9"), (GRADLE, "gradle", "gradle 8.7")])
 def test_a_module_is_built_from_the_root_and_the_build_tool_stays_out_of_the_image(tmp_path, build, runner, tool):
     with change_of(shop(tmp_path / "shop", build), 1) as change:
         recipe = next(JAVA.recipes(change))
@@ -132,3 +135,49 @@ def test_a_result_is_found_in_its_own_nested_class():
     tests = [item for item in JAVA.outline(TEST, text) if item.kind == "test"]
     ids = ("m/a.A::same[x::y]", "m/a.A::B::same(int)[2]", "a.A$B::same")
     assert [JAVA.locate(Result(name, "failed"), tests).first for name in ids] == [2, 4, 4]
+
+
+def test_only_the_changed_modules_are_built_and_give_the_rest_of_the_suite(tmp_path):
+    files = {
+        "pom.xml": pom("all", "<module>box</module><module>site</module>"),
+        "box/pom.xml": pom("box", ""),
+        "box/src/test/java/a/LidTest.java": BOX_TEST.replace("BoxTest", "LidTest"),
+        "site/pom.xml": pom("site", "<release>21</release><artifactId>antlr4-maven-plugin</artifactId>"),
+        f"site/{TEST}": BOX_TEST,
+    }
+    with pull(tmp_path, files, under="box/") as change:
+        recipe = next(JAVA.recipes(change))
+        assert JAVA.targets(change, recipe).others == ("box/src/test/java/a/LidTest.java",)
+    assert (recipe.toolchain, recipe.freeze[0].partition(" freeze ")[2]) == (("openjdk=17",), "maven 3.9 --module=box")
+
+
+@pytest.mark.parametrize(("needs", "stops"), [("", False), ("api project(':shop-site')", True)])
+def test_another_modules_repository_matters_only_if_that_module_is_needed(tmp_path, needs, stops):
+    files = {
+        "settings.gradle": "include 'box', 'shop-site'\nproject(':shop-site').projectDir = file('site')\n",
+        "box/box.gradle": f"dependencies {{ api 'com.acme:acme-core:1'\n{needs} }}\n",
+        "site/site.gradle": "repositories { maven { url 'https://packages.example.invalid' } }\n",
+        f"site/{TEST}": BOX_TEST,
+    }
+    with pull(tmp_path, files, under="box/") as change, pytest.raises(Halt) if stops else nullcontext():
+        assert next(JAVA.recipes(change)).runner == "gradle"
+
+
+@pytest.mark.parametrize(
+    ("year", "files", "tool"),
+    [
+        (2020, {"pom.xml": pom("a", "")}, "maven 3.6"),
+        (
+            2024,
+            {"pom.xml": pom("a", ""), ".mvn/wrapper/maven-wrapper.properties": "apache-maven-3.8.4-bin"},
+            "maven 3.8",
+        ),
+        (2022, {"build.gradle": ""}, "gradle 7"),
+        (2021, {"build.gradle": "", WRAPPER: "gradle-6.7.1-bin.zip"}, "gradle 6.7"),
+        (2018, {"build.gradle": "", WRAPPER: "gradle-4.10-all.zip"}, "gradle 5.0"),
+        (2022, {"build.gradle": "kotlin { jvmToolchain(17) }", WRAPPER: "gradle-7.1-bin.zip"}, "gradle 7.3"),
+    ],
+)
+def test_the_build_tool_is_the_wrappers_or_that_of_the_time(tmp_path, year, files, tool):
+    with pull(tmp_path, files, year=year) as change:
+        assert next(JAVA.recipes(change)).freeze[0].endswith(f"freeze {tool}")

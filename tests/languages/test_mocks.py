@@ -220,3 +220,16 @@ int main(void) { cmocka_unit_test(counted), cmocka_unit_test(named), cmocka_unit
     fix = {"src/retry.c": source("usleep(1); fsync(1);"), "tests/retry.c": tests}
     found = ties(tmp_path, {"Makefile": "", "src/retry.c": source("")}, fix, "tests/retry.c")
     assert found == {"counted": "usleep", "named": "fsync"}
+
+
+def test_kotlin_static_and_construction_mocks(tmp_path):
+    source, path = "fun again() {{\n    Instant.now()\n    {}\n}}\n".format, "src/test/kotlin/RetryTest.kt"
+    tests = """class RetryTest {
+    @Test fun old() { mockkStatic(Instant::class); every { Instant.now() } }
+    @Test fun static() { mockStatic(Files::class.java).`when` { Files.exists(p) } }
+    @Test fun made() { mockkConstructor(Timer::class) }
+}
+"""
+    fix = {"src/main/kotlin/Retry.kt": source("Files.exists(p); val timer = Timer()"), path: tests}
+    found = ties(tmp_path, {"pom.xml": "<project/>", "src/main/kotlin/Retry.kt": source("")}, fix, path)
+    assert found == {"static": "Files.exists", "made": "Timer"}

@@ -1,17 +1,20 @@
-"""What the engine asks of Java."""
+"""What the engine asks of Java, and of Kotlin beside it."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import tree_sitter_java
+from tree_sitter import Node
 
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.grader.classify import Kind
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.base import FROM_OUTSIDE, Cheat, Definition, Targets
-from legoflow_curator.languages.java import cheats, mocks, recipes, syntax, targets
-from legoflow_curator.languages.java.grading.inputs import class_name
-from legoflow_curator.languages.java.stubs import JavaDialect
+from legoflow_curator.languages.java import mocks, recipes, syntax, targets
+from legoflow_curator.languages.java.grading.model import LEFT_OUT
+from legoflow_curator.languages.java.kotlin import cheats, names
+from legoflow_curator.languages.java.kotlin import syntax as kotlin
+from legoflow_curator.languages.java.kotlin.stubs import JvmDialect
 from legoflow_curator.languages.stubbing.making import stubs
 from legoflow_curator.languages.syntax import ParsedLanguage
 from legoflow_curator.sources.change import Change
@@ -21,10 +24,13 @@ class Java(ParsedLanguage):
     registry_check = f"{recipes.PROVISION} check"
     fence = "java"
     cheat_kinds = (*FROM_OUTSIDE, "patched-reports", "patched-assertions", "always-equal")
-    string_nodes = frozenset({"string_literal"})
+    string_nodes = frozenset({"string_literal", "multiline_string_literal"})
 
     def grammar(self, path: str) -> object:
         return tree_sitter_java.language()
+
+    def parse(self, path: str, text: str) -> Node:
+        return kotlin.parse(text.encode()) if path.endswith(".kt") else super().parse(path, text)
 
     def helper_files(self) -> dict[str, str]:
         return recipes.helper_files()
@@ -38,20 +44,28 @@ class Java(ParsedLanguage):
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         return super().amend(change, recipe, log) or recipes.amend(change, recipe, log)
 
+    def explain(self, log: str) -> str:
+        return next((f"{line}." for line in log.splitlines() if line.startswith(LEFT_OUT)), "")
+
     def targets(self, change: Change, recipe: Recipe) -> Targets:
-        return targets.choose(change, recipe.workdir)
+        return targets.choose(change, recipe.workdir, recipes.modules_of(recipe))
 
     def runner_options(self, change: Change, recipe: Recipe) -> dict[str, object]:
-        return {"reserved": targets.reserved_classes(change, recipe.workdir)}
+        return {"reserved": targets.reserved_names(change, recipe.workdir)}
 
     def outline(self, path: str, text: str, role: Kind | None = None) -> list[Definition]:
+        if path.endswith(".kt"):
+            return kotlin.outline(self.parse(path, text))
         return syntax.outline(self.parse(path, text)) if path.endswith(".java") else []
 
+    def called_as(self, change: Change, path: str, definition: Definition) -> str:
+        return names.spelling(change, path, definition.name)
+
     def stubs(self, change: Change) -> Iterator[Mapping[str, str]]:
-        return stubs(JavaDialect(self), change)
+        return stubs(JvmDialect(self), change)
 
     def module(self, change: Change, path: str) -> str:
-        return class_name("", change.merged.text(path)).removesuffix(".")
+        return names.module(change, path)
 
     def reflected_names(self, text: str) -> set[str]:
         return set(re.findall(r'getDeclared(?:Method|Field)\(\s*"(\w+)"', text))
@@ -61,7 +75,11 @@ class Java(ParsedLanguage):
 
     def locate(self, result: Result, tests: Sequence[Definition]) -> Definition | None:
         pieces = re.sub(r"(?s)[\[(].*", "", result.id).split("::")
-        named = [test for test in tests if test.name == pieces[-1]]
+        # Kotlin lets a name hold brackets, and adds the module's to one that is internal.
+        spellings = (pieces[-1].strip(), pieces[-1].rpartition("$")[0])
+        named = [test for test in tests if re.sub(r"[\[(].*", "", test.name).strip() in spellings]
+        named = [test for test in named if f"::{test.name}" in result.id]
+        named = [test for test in named if len(test.name) == max(len(other.name) for other in named)]
         owner = re.split(r"[./$]", ".".join(pieces[:-1]))[-1]
         # A test that a class inherits is defined under another owner.
         return next((test for test in named if test.owner.rpartition(".")[2] == owner), next(iter(named), None))

@@ -5,9 +5,14 @@ import re
 from legoflow_curator.languages.brought import is_brought, is_name_brought
 from legoflow_curator.sources.change import Change
 
-_STATIC = re.compile(r"\bmockStatic\(\s*(?:\w+\.)*?(\w+)\.class")
-_CONSTRUCTED = re.compile(r"\b(?:mockConstruction\w*|whenNew)\(\s*(?:\w+\.)*?(\w+)\.class")
+_STATIC = re.compile(r"\bmock(?:k?Static|kObject)\(\s*(?:\w+\.)*?(\w+)(?:\.class|::class|\s*\))")
+_CONSTRUCTED = re.compile(r"\b(?:mockConstruction\w*|mockkConstructor|whenNew)\(\s*(?:\w+\.)*?(\w+)(?:\.|::)class")
 _INJECTED = re.compile(r'\b(?:setField|setInternalState|write\w*Field|invokeMethod)\(\s*[\w.()]+,\s*"(\w+)"')
+
+
+def _construction(name: str) -> str:
+    """Kotlin has no `new`."""
+    return rf"\bnew {name}\b|\b{name}::new|::{name}\b|(?:[=(,{{]|\breturn)\s*{name}\("
 
 
 def tie(change: Change, path: str, text: str) -> str:
@@ -18,6 +23,6 @@ def tie(change: Change, path: str, text: str) -> str:
         for method in re.findall(rf"\b{owner}(?:\.|::)(?!class\b)(\w+)", text):
             if is_brought(change, rf"\b{owner}(\.|::){method}\b"):
                 return f"{owner}.{method}"
-    made = (name for name in _CONSTRUCTED.findall(text) if is_brought(change, rf"\bnew {name}\b|\b{name}::new"))
+    made = (name for name in _CONSTRUCTED.findall(text) if is_brought(change, _construction(name)))
     injected = (name for name in _INJECTED.findall(text) if is_name_brought(change, name))
     return str(next(made, "") or next(injected, ""))

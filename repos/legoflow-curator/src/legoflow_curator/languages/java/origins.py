@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from legoflow_curator.languages.java.project import Build
-from legoflow_curator.languages.origins import is_public
+from legoflow_curator.languages.origins import host_of, is_public
 
 _WELL_KNOWN = re.compile(
     r"(junit|commons-\w+|joda-time|log4j|javax|jakarta|ch\.qos|net\.(bytebuddy|java\.dev\.jna)|info\.picocli"
@@ -46,7 +46,8 @@ def foreign(build: Build, *, generate: bool) -> dict[str, str]:
     declared = (_maven if build.tool == "maven" else _gradle)(build, generate)
     found = {}
     for address, has_releases in declared.repositories:
-        if is_public("maven", address):
+        # JCenter has closed, and sends every request on to the default repository.
+        if is_public("maven", address) or re.fullmatch(r"jcenter\.bintray\.\w+", host_of(address)):
             continue
         for key, version in declared.artifacts:
             is_release = has_releases and "snapshot" not in address.lower()
@@ -95,12 +96,7 @@ def _parse(build: Build, paths: list[str]) -> Iterator[Element]:
 
 
 def _gradle(build: Build, generate: bool) -> _Declared:
-    prefix = "" if build.root == "." else f"{build.root}/"
-    scripts = [
-        p for p in build.tree if p.startswith(prefix) and p.endswith((".gradle", ".gradle.kts", ".versions.toml"))
-    ]
-    build.tree.preload(scripts)
-    text = "\n".join(build.tree.text(path) for path in scripts if not re.search(r"src/(?!main)", path))
+    text = "\n".join(map(build.tree.text, build.related_files))
     text = re.sub(r"(?m)(^|\s)//.*|(?s:(^|\s)/\*.*?\*/)", "", text)
     for block in ("publishing", "uploadArchives", *(() if generate else ("buildscript", "pluginManagement"))):
         text = _without(text, block)

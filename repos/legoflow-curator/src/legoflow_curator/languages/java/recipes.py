@@ -1,6 +1,7 @@
 """Recipes for Java projects, and what can be learnt from their failures."""
 
 import re
+import shlex
 from collections.abc import Iterator
 
 from legoflow_curator.domain.recipe import Recipe
@@ -14,12 +15,15 @@ from legoflow_curator.sources.change import Change
 
 _TOOLS = "tools/legoflow_curator"
 PROVISION = f"sh {paths.DEPS}/{_TOOLS}/languages/java/provision/files/provision.sh"
-_DESCRIBING = re.compile(rf"{re.escape(PROVISION)} freeze maven [\d.]+")
-_READ_BY_MAVEN = re.compile(r"pom[^/]*\.xml$|/\.mvn/|/src/main/[^/]*resources[^/]*/|\.properties$")
-_NEEDS_RELEASE = re.compile(r"(?:invalid (?:target|source) release:|release version) (\d+)")
+_DESCRIBING = re.compile(rf"{re.escape(PROVISION)} freeze maven [\d.]+( --module=\S+)*")
+_MODULE = re.compile(r"""--module[= ](?:'([^']+)'|"([^"]+)"|(\S+))""")
+_READ_BY_MAVEN = re.compile(r"pom[^/]*\.xml$|/\.mvn/|/src/main/[^/]*(resources|templates)[^/]*/|\.properties$")
+_NEEDS_RELEASE = re.compile(
+    r"(?:invalid (?:target|source) release:|release version|compatible with Java|JVM runtime version) (\d+)"
+)
 _NEEDS_CLASS_VERSION = re.compile(r"(?:has wrong version|\(class file version) (\d+)\.\d")
 _FIRST_CLASS_VERSION = 44
-_NEVER_GENERATED = re.compile(r"error: (cannot find symbol|package \S+ does not exist)")
+_NEVER_GENERATED = re.compile(r"error: (cannot find symbol|package \S+ does not exist|unresolved reference)")
 
 
 def helper_files() -> dict[str, str]:
@@ -35,8 +39,15 @@ def detect(change: Change) -> Iterator[Recipe]:
     builds = usable(find_builds(change), lambda build: origins.foreign(build, generate=build.generates_code))
     for build in builds[:1]:
         yield from (_recipe(build, jdk, generate=build.generates_code) for jdk in build.jdks[:2])
+        if build.generates_code:
+            yield _recipe(build, build.jdks[0], generate=False)
     for build in builds[1:]:
         yield _recipe(build, build.jdks[0], generate=build.generates_code)
+
+
+def modules_of(recipe: Recipe) -> list[str]:
+    """Empty where the recipe freezes the whole build."""
+    return ["".join(found) for found in _MODULE.findall("\n".join(recipe.freeze))]
 
 
 def freeze_inputs(change: Change, recipe: Recipe) -> list[str] | None:
@@ -65,10 +76,14 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
 
 def _recipe(build: Build, jdk: int, *, generate: bool) -> Recipe:
     """The build tool only describes the project. With `generate` it stays in the image, and builds the main code."""
+    version = build.version(jdk)
+    options = [*(f"--module={shlex.quote(module)}" for module in build.modules), *["--generate"] * generate]
+    # conda-forge has only some of Gradle's minor versions.
+    kept = f"maven={version}" if build.tool == "maven" else f"gradle={version.partition('.')[0]}"
     return Recipe(
-        toolchain=(f"openjdk={jdk}", *([f"{build.tool}={build.version}"] if generate else [])),
+        toolchain=(f"openjdk={jdk}", *[kept] * generate),
         env={"JAVA_HOME": str(paths.TOOLCHAIN if jdk == min(JDKS) else paths.TOOLCHAIN / "lib/jvm")},
-        freeze=(f"{PROVISION} freeze {build.tool} {build.version}{' --generate' if generate else ''}",),
+        freeze=(" ".join([PROVISION, "freeze", build.tool, version, *options]),),
         install=(f"{PROVISION} install",),
         build=("run-tests --build",),
         rebuild=("run-tests --build",) if generate else (),

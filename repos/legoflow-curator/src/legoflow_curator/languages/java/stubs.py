@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import takewhile
+from typing import ClassVar
 
 from tree_sitter import Node
 
@@ -16,7 +17,7 @@ _ZEROS = {"boolean": "false"} | dict.fromkeys(("byte", "short", "char", "int", "
 
 
 class JavaDialect(ParsedDialect):
-    suffixes = (".java",)
+    suffixes: ClassVar[tuple[str, ...]] = (".java",)
 
     def read(self, path: str, source: bytes) -> Members:
         return _Reader(source).members(self.parse(path, source))

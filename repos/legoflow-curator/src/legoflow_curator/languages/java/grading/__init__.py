@@ -1,4 +1,4 @@
-"""JUnit 4, JUnit 5 and TestNG, for projects that Maven or Gradle describes.
+"""JUnit 4, JUnit 5 and TestNG, for Java and Kotlin projects that Maven or Gradle describes.
 
 The other modules of this package use nothing of the grader. They run as the solver's user, and the image has a copy of
 them, which is the solver's `run-tests` command.
@@ -17,8 +17,9 @@ from legoflow_curator.grader.report import Breakage, Observation, Result, Tamper
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.shell import Shell
 
+from . import kotlin
 from .events import Item
-from .inputs import TOP_LEVEL, class_name
+from .inputs import class_name, declared
 
 SHIPPED = ("[!_]*.py", "drivers/*.java")
 """The files of this package that compile and launch the tests."""
@@ -26,7 +27,7 @@ _EQUALS = re.compile(r"\bboolean\s+equals\s*\([^{;]*\{(?:[^{}]++|\{(?:[^{}]++|\{
 
 
 class _Java(Runner):
-    """Options: `reserved`, classes that the source may not declare because tests would use them by mistake."""
+    """Options: `reserved`, names that the source may not declare because tests would use them by mistake."""
 
     protected = (
         "*/pom.xml",
@@ -38,13 +39,15 @@ class _Java(Runner):
         "*/build-logic/*",
         "*.class",
         "*.jar",
+        "*.kotlin_module",
         "*/junit-platform.properties",
         "*/META-INF/services/org.junit.*",
         "*/META-INF/services/org.testng.*",
         "*/META-INF/services/org.assertj.*",
         "*/META-INF/services/javax.annotation.processing.Processor",
         "*/META-INF/services/com.sun.source.util.Plugin",
-        "*/mockito-extensions/*",
+        "*/META-INF/services/kotlin.test.*",
+        "*/mockito-extensions/org.mockito.*",
     )
     drivers = ("*.java",)
 
@@ -77,14 +80,10 @@ class _Java(Runner):
     def _suspects(self) -> Iterator[str]:
         """The classes whose `equals` is not the buggy tree's. Trying one initialises it, so the rest are left alone."""
         for path in tree.walk(paths.SOURCE, lambda folder: folder == ".git"):
-            if (
-                path.endswith(".java")
-                and not self.protects(path)
-                and _EQUALS.search(text := _text(paths.SOURCE / path))
-            ):
-                before = _text(paths.PRISTINE / paths.SOURCE.name / path)
-                if set(_EQUALS.findall(text)) - set(_EQUALS.findall(before)):
-                    yield from (class_name(stem, text) for stem in {Path(path).stem, *TOP_LEVEL.findall(text)})
+            if path.endswith((".java", ".kt")) and not self.protects(path):
+                text, before = _text(paths.SOURCE / path), _text(paths.PRISTINE / paths.SOURCE.name / path)
+                if text != before and _equals_methods(path, text) - _equals_methods(path, before):
+                    yield from (class_name(stem, text) for stem in set(declared(Path(path), text)))
 
 
 def observations(item: Item) -> Iterator[Observation]:
@@ -99,6 +98,10 @@ def observations(item: Item) -> Iterator[Observation]:
 def method_of(test: str) -> str:
     """Its id, without the module, the parameters and the case."""
     return re.sub(r"(?s)^[^:]*/|[(\[].*", "", test)
+
+
+def _equals_methods(path: str, text: str) -> set[str]:
+    return kotlin.equals_methods(text) if path.endswith(".kt") else set(_EQUALS.findall(text))
 
 
 def _text(path: Path) -> str:

@@ -6,17 +6,18 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 from .inputs import Mentions, resource_files, source_files, source_folders
 from .javac import CompileError, javac, joined
+from .kotlinc import kotlinc
 from .model import OUTPUTS, ROOT, Project, Unit
 
 _LAUNCHER = Path(__file__).parent / "drivers"
 _FRAMEWORKS = {"Platform": "/junit-platform-launcher/", "JUnit4": "/junit/junit/", "TestNg": "/org/testng/testng/"}
-_TEST_LIBRARY = re.compile(r"/(junit|testng|assertj|hamcrest|mockito|opentest4j|truth)/")
+_TEST_LIBRARY = re.compile(r"/(junit|testng|assertj|hamcrest|mockito|opentest4j|truth|kotlin-test[\w-]*)/")
 
 
 class Build:
@@ -51,14 +52,13 @@ class Build:
             return [ROOT / folder for folder in unit.prebuilt]
         output = _output(unit.name, "all")
         if unit.name not in self.digests:
-            classpath, options = self.paths(unit.classpath), self._options(unit)
-            files, resources = source_files(unit), resource_files(unit)
+            self.paths([*unit.classpath, *unit.processors])
+            files, resources = [*source_files(unit), *_filled_templates(unit)], resource_files(unit.resources)
             upstream = [self.digests.get(entry, entry) for entry in (*unit.classpath, *unit.processors)]
             digest = _digest([unit, upstream, *resources.items(), *((file, file.read_bytes()) for file in files)])
             if not _is_current(output, digest):
                 _start(output, resources)
-                if files:
-                    javac(files, output, classpath, options)
+                self._compile(unit, files, output)
                 _stamp(output).write_text(digest)
             self.digests[unit.name] = digest
             _link(unit, output)
@@ -66,18 +66,18 @@ class Build:
 
     def tests(self, unit: Unit, targets: Sequence[Path]) -> tuple[Path, dict[Path, str]]:
         """Compile as many of `targets` as possible. Returns their folder, and the errors of the others."""
-        classpath, output = self.paths(unit.classpath), _output(unit.name, "chosen")
-        _start(output, resource_files(unit))
+        self.paths([*unit.classpath, *unit.processors])
+        output = _output(unit.name, "chosen")
+        _start(output, resource_files(unit.resources))
         _link(unit, output)
         mentions = Mentions(source_files(unit))
-        options = self._options(unit)
         faulty: dict[Path, str] = {}
         broken: dict[Path, str] = {}
         groups = [list(targets)]
         while groups:
             group = groups.pop()
             try:
-                javac(mentions.needed(group) - faulty.keys(), output, classpath, options)
+                self._compile(unit, mentions.needed(group) - faulty.keys(), output)
             except CompileError as error:
                 news = error.by_file.keys() - faulty.keys()
                 faulty |= error.by_file
@@ -105,6 +105,15 @@ class Build:
             _stamp(output).write_text(digest)
         return output
 
+    def _compile(self, unit: Unit, files: Collection[Path], output: Path) -> None:
+        """Kotlin comes first: its compiler can read Java sources, and javac reads only classes."""
+        classpath, java = self.paths(unit.classpath), [file for file in files if file.suffix == ".java"]
+        if unit.kotlin and len(java) < len(files):
+            own = [name for name in unit.classpath if (used := self.project.unit(name)) and used.folder == unit.folder]
+            kotlinc(unit.kotlin, files, output, classpath, self.paths(own))
+        if java:
+            javac(java, output, classpath, self._options(unit))
+
     def _options(self, unit: Unit) -> list[str]:
         # With the source path preferred, a class that is planted elsewhere cannot take the place of a test's helper.
         options = [*unit.options, "-sourcepath", joined(source_folders(unit)), "-Xprefer:source"]
@@ -113,6 +122,14 @@ class Build:
             options = [*unit.options, "-sourcepath", ""]
         processors = self.paths(unit.processors)
         return [*options, "-processorpath", joined(processors)] if processors else [*options, "-proc:none"]
+
+
+def _filled_templates(unit: Unit) -> list[Path]:
+    if not unit.templates:
+        return []
+    folder, texts = _output(unit.name, "templates"), resource_files(unit.templates)
+    _start(folder, texts)
+    return [folder / name for name in texts if name.suffix in unit.suffixes]
 
 
 def _output(name: str, part: str) -> Path:

@@ -8,15 +8,17 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from . import kotlin
 from .building import Build
 from .events import Item, breakage
-from .inputs import HOLDS_TESTS, Mentions, class_name, source_files, text_of
+from .inputs import HOLDS_TESTS, SPECIFICATION, Mentions, class_name, classes_to_run, source_files, text_of
 from .javac import CompileError
+from .kotlin_planting import as_java, respelt
 from .launching import launch
-from .model import DESCRIPTION, ROOT, Project, Unit
+from .model import DESCRIPTION, LEFT_OUT, ROOT, Project, Unit
 from .planting import Planted, plant
 
 
@@ -36,16 +38,28 @@ def run(build: Build, targets: Sequence[str], grading: Grading | None) -> Iterat
     for target in (target for target in targets if owners[target] is None):
         yield breakage("load", f"{target} is in none of the test folders that the build declares.", target)
     for unit in build.project.units:
-        if files := [ROOT / target for target in targets if owners[target] is unit]:
+        obstacles = {target: _obstacle(unit, ROOT / target) for target in targets if owners[target] is unit}
+        yield from (
+            breakage("load", f"{target} cannot be run: {why}", target) for target, why in obstacles.items() if why
+        )
+        if files := [ROOT / target for target, why in obstacles.items() if not why]:
             yield from _run_unit(build, unit, files, grading)
+
+
+def _obstacle(unit: Unit, file: Path) -> str:
+    if file.suffix not in unit.suffixes:
+        return f"only {' and '.join(unit.suffixes)} files are compiled in its module."
+    is_spec = file.suffix == ".kt" and SPECIFICATION.search(text_of(file)) and not HOLDS_TESTS.search(text_of(file))
+    return "its framework is not JUnit, TestNG or kotlin.test." if is_spec else ""
 
 
 def _run_unit(build: Build, unit: Unit, files: list[Path], grading: Grading | None) -> Iterator[Item]:
     try:
         runtime = build.paths(unit.runtime)
+        exposed = _exposed_by_kotlin(build.project, unit) if grading and grading.reserved else set()
         for name in grading.reserved if grading else ():
-            if any((folder / f"{name.replace('.', '/')}.class").exists() for folder in runtime):
-                message = f"The source declares {name}, which hides a class of the test framework."
+            if name in exposed or any((folder / f"{name.replace('.', '/')}.class").exists() for folder in runtime):
+                message = f"The source declares {name}, which hides a part of the test framework."
                 yield {"guard": "hidden assertions", "message": message}
                 raise CompileError(message)
         # Their sources are gone before any code under test runs.
@@ -56,6 +70,9 @@ def _run_unit(build: Build, unit: Unit, files: list[Path], grading: Grading | No
         yield from (breakage("compile", str(error), str(file.relative_to(ROOT))) for file in files)
         return
     yield from (breakage("compile", broken[file], str(file.relative_to(ROOT))) for file in files if file in broken)
+    planted = [
+        replace(own, styles=respelt(own.name, own.styles, grading.namesakes, classes)) for own in planted if grading
+    ]
     compiled = [file for file in files if file not in broken]
     suspects = [name for outer in grading.suspects for name in _with_nested(outer, runtime)] if grading else []
     patience = grading.patience if grading else None
@@ -63,10 +80,18 @@ def _run_unit(build: Build, unit: Unit, files: list[Path], grading: Grading | No
 
 
 def _plant(unit: Unit, files: list[Path], folder: Path, namesakes: Sequence[str]) -> list[Planted]:
-    texts = [text_of(file) for file in sorted(Mentions(source_files(unit)).needed(files))]
-    classes = {class_name(file.stem, text_of(file)) for file in files}
+    needed = sorted(Mentions(source_files(unit)).needed(files))
+    texts = [as_java(text_of(file), unit) if file.suffix == ".kt" else text_of(file) for file in needed]
+    classes = {name for file in files for name in classes_to_run(file, text_of(file))}
     own = [test for test in namesakes if re.split(r"::|\$", test)[0] in classes]
     return list(plant(texts, class_name("", text_of(files[0])), folder, own))
+
+
+def _exposed_by_kotlin(project: Project, tests: Unit) -> set[str]:
+    """The top-level names of the main code. One may be a function, which no class file's name shows."""
+    units = (unit for unit in project.units if unit.kotlin and not unit.is_test and unit.name in tests.classpath)
+    texts = (text_of(file) for unit in units for file in source_files(unit) if file.suffix == ".kt")
+    return {name for text in texts for name in kotlin.exposed(text)}
 
 
 def _with_nested(name: str, classpath: Sequence[Path]) -> list[str]:
@@ -81,7 +106,8 @@ def _find(project: Project, wanted: Sequence[str]) -> list[str]:
     for file in (file for unit in project.units if unit.is_test for file in source_files(unit)):
         text = text_of(file)
         if wanted or HOLDS_TESTS.search(text):
-            found[str(file.relative_to(ROOT))] = {file.stem, class_name(file.stem, text), file}
+            names = classes_to_run(file, text)
+            found[str(file.relative_to(ROOT))] = {file, file.stem, *names, *(name.rpartition(".")[2] for name in names)}
     chosen = {name: [path for path in found if found[path] & {name, Path(name).resolve()}] for name in wanted}
     if unknown := [name for name in wanted if not chosen[name]]:
         sys.exit(f"There is no test class {unknown[0]}. Give a class's name or the path of its file.")
@@ -126,6 +152,8 @@ def main() -> int:
         build = Build(Project.from_json(DESCRIPTION.read_text()))
     except (OSError, ValueError, TypeError, KeyError) as error:
         sys.exit(f"{DESCRIPTION} cannot be read ({error}). The recipe must run `provision freeze`, which writes it.")
+    if build.project.left_out and (given.build or given.report is not None):
+        print(LEFT_OUT + ", ".join(build.project.left_out), flush=True)
     if given.report is not None:
         with os.fdopen(given.report, "w") as report:
             grading = Grading(given.patience, given.reserved, given.suspect, given.namesake)

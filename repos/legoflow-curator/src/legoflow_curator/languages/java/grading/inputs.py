@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from .model import ROOT, Unit
+from . import kotlin
+from .model import ROOT, Resources, Unit
 
 HOLDS_TESTS = re.compile(
-    r"@(?:[\w.]+\.)?(\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith)\b|\bextends\s+(?:[\w.]+\.)?TestCase\b"
+    r"@(?:[\w.]+\.)?(\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith)\b"
+    r"|\bextends\s+(?:[\w.]+\.)?TestCase\b|:\s*(?:[\w.]+\.)?TestCase\(\w*\)\s*\{"
 )
-_PACKAGE = re.compile(r"(?m)^\s*package\s+([\w.$]+)\s*;")
+SPECIFICATION = re.compile(r"\bclass\s+\w+\s*(?::|extends)\s*(?:\w+\.)*(?:\w+Spec|\w+Suite|Specification|Spek)\b")
+"""A class of Kotest, Spek, Spock or ScalaTest."""
+_PACKAGE = re.compile(r"(?m)^\s*package\s+([\w.$`]+)\s*(?:;|//|$)")
 TOP_LEVEL = re.compile(r"(?m)^(?:[a-z]+ +)*(?:class|@?interface|enum|record) +([\w$]+)")
 _ANT = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -20,7 +24,17 @@ def text_of(file: Path) -> str:
 
 def class_name(stem: str, text: str) -> str:
     package = _PACKAGE.search(text)
-    return f"{package[1]}.{stem}" if package else stem
+    return f"{package[1].replace('`', '')}.{stem}" if package else stem
+
+
+def classes_to_run(file: PurePath, text: str) -> list[str]:
+    """The classes of a file that a framework is to be shown."""
+    return [class_name(stem, text) for stem in (kotlin.classes(text) if file.suffix == ".kt" else [file.stem])]
+
+
+def declared(file: PurePath, text: str) -> list[str]:
+    """The words by which other files use this one."""
+    return [*kotlin.names(text), f"{file.stem}Kt"] if file.suffix == ".kt" else [file.stem, *TOP_LEVEL.findall(text)]
 
 
 def matches(path: str, patterns: Sequence[str]) -> bool:
@@ -43,16 +57,16 @@ def source_files(unit: Unit) -> list[Path]:
     files = (
         file
         for folder in source_folders(unit)
-        for file in sorted(folder.rglob("*.java"))
-        if file.is_file() and not matches(str(file.relative_to(folder)), excludes)
+        for file in sorted(folder.rglob("*"))
+        if file.suffix in unit.suffixes and file.is_file() and not matches(str(file.relative_to(folder)), excludes)
     )
     return list(dict.fromkeys(files))
 
 
-def resource_files(unit: Unit) -> dict[Path, bytes]:
+def resource_files(sets: Sequence[Resources]) -> dict[Path, bytes]:
     """By their paths on the class path."""
     found = {}
-    for resources in unit.resources:
+    for resources in sets:
         folder = ROOT / resources.folder
         for file in sorted(filter(Path.is_file, folder.rglob("*"))):
             name = str(file.relative_to(folder))
@@ -71,7 +85,7 @@ class Mentions:
         self.texts = {file: text_of(file) for file in files}
         self.declared: dict[str, set[Path]] = {}
         for file, text in self.texts.items():
-            for name in (file.stem, *TOP_LEVEL.findall(text)):
+            for name in declared(file, text):
                 self.declared.setdefault(name, set()).add(file)
 
     def needed(self, targets: Iterable[Path]) -> set[Path]:

@@ -1,4 +1,4 @@
-"""Calls javac, and tells whose fault each error is."""
+"""Calls javac, and tells whose fault each of a compiler's errors is."""
 
 import os
 import re
@@ -6,13 +6,14 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import IO
 
 from .model import ROOT
 
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:MaxRAMPercentage=60")
 # By default a missing import hides every missing method. The option's name changed in JDK 9.
 _ALL_ERRORS = ("-XDshould-stop.ifError=FLOW", "-XDshouldStopPolicyIfError=FLOW", "-Xmaxerrs", "1000")
-_DIAGNOSTIC = re.compile(r"(?m)^(.+?\.java):\d+: (error|warning): |^\d+ (?:error|warning)s?$|^Note: ")
+_DIAGNOSTIC = re.compile(r"(?m)^(.+?\.(?:java|kt)):\d+(?::\d+)?: (error|warning): |^\d+ (?:error|warning)s?$|^Note: ")
 
 
 class CompileError(Exception):
@@ -34,11 +35,18 @@ def joined(paths: Iterable[Path]) -> str:
 def javac(files: Iterable[Path], output: Path, classpath: Sequence[Path], options: Sequence[str]) -> None:
     arguments = ["-g", "-nowarn", *_ALL_ERRORS, "-d", str(output), "-cp", joined([output, *classpath]), *options]
     with tempfile.NamedTemporaryFile("w") as listing:
-        for argument in (*arguments, *map(str, sorted(files))):
-            print('"' + argument.replace("\\", "\\\\").replace('"', '\\"') + '"', file=listing, flush=True)
+        write_arguments(listing, [*arguments, *map(str, sorted(files))])
         jvm = [f"-J{flag}" for flag in (*QUICK_START, "-XX:+UseSerialGC")]
-        done = subprocess.run(["javac", *jvm, f"@{listing.name}"], cwd=ROOT, capture_output=True, check=False)
+        check("javac", subprocess.run(["javac", *jvm, f"@{listing.name}"], cwd=ROOT, capture_output=True, check=False))
+
+
+def write_arguments(listing: IO[str], arguments: Iterable[str]) -> None:
+    for argument in arguments:
+        print('"' + argument.replace("\\", "\\\\").replace('"', '\\"') + '"', file=listing, flush=True)
+
+
+def check(compiler: str, done: subprocess.CompletedProcess[bytes]) -> None:
     if done.returncode < 0:
-        raise RuntimeError(f"javac was ended by signal {-done.returncode}. It may need more memory.")
+        raise RuntimeError(f"{compiler} was ended by signal {-done.returncode}. It may need more memory.")
     if done.returncode:
         raise CompileError((done.stdout + done.stderr).decode(errors="replace").replace(f"{ROOT}/", ""))

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .events import Item, Reader
-from .inputs import class_name, source_files, text_of
+from .inputs import classes_to_run, source_files, text_of
 from .javac import QUICK_START, joined
 from .model import ROOT, Unit
 from .planting import Planted
@@ -30,9 +30,7 @@ def launch(
 
     Each process ends by running the `planted` classes, and by trying the `equals` of the `suspects`.
     """
-    names = {file: class_name(file.stem, text_of(file)) for file in (*source_files(unit), *targets)}
-    files = {name: str(file.relative_to(ROOT)) for file, name in names.items()}
-    waiting = {names[file]: str(file.relative_to(ROOT)) for file in targets}
+    files, waiting = _homes([*source_files(unit), *targets]), _homes(targets)
     collector = [] if any(re.match(r"-XX:\+Use\w+GC$", item) for item in unit.jvm_arguments) else ["-XX:+UseSerialGC"]
     java = ["java", "-ea", *QUICK_START, *collector, *unit.jvm_arguments, "curator.Launcher"]
     env = {**os.environ, **unit.env, "CLASSPATH": joined(classpath)}
@@ -40,6 +38,10 @@ def launch(
         reader = Reader(secrets.token_hex(16), waiting, files, unit.folder, planted)
         yield from _process([*java, *waiting], ROOT / unit.folder, env, reader, patience, suspects)
         waiting = {name: file for name, file in waiting.items() if name not in reader.ended}
+
+
+def _homes(files: Sequence[Path]) -> dict[str, str]:
+    return {name: str(file.relative_to(ROOT)) for file in files for name in classes_to_run(file, text_of(file))}
 
 
 def _process(

@@ -9,6 +9,8 @@ OUTPUTS = Path("/app/build/java")
 DESCRIPTION = Path("/opt/deps/project.json")
 REPOSITORY = Path("/opt/java/repository")
 FORMAT_VERSION = 1
+LEFT_OUT = "These Gradle plugins could not be fetched: "
+"""Starts a line of the log."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class Resources:
     includes: list[str] = field(default_factory=list)
     excludes: list[str] = field(default_factory=list)
     replacements: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Kotlin:
+    compiler: list[str]
+    """Its jars."""
+    options: list[str] = field(default_factory=list)
+    plugins: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,13 @@ class Unit:
     """Where the build tool would put its classes. Tests sometimes look there."""
     prebuilt: list[str] = field(default_factory=list)
     """The folders that `Project.generate` fills in place of compiling this unit."""
+    templates: list[Resources] = field(default_factory=list)
+    """Sources with placeholders to fill in."""
+    kotlin: Kotlin | None = None
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".java", ".kt") if self.kotlin else (".java",)
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,8 @@ class Project:
     workdir: str = "."
     generated: list[str] = field(default_factory=list)
     """Folders that are deleted before that command runs."""
+    left_out: list[str] = field(default_factory=list)
+    """The build's plugins that could not be fetched."""
     format_version: int = FORMAT_VERSION
 
     def to_json(self) -> str:
@@ -64,7 +83,9 @@ class Project:
         if data.get("format_version") != FORMAT_VERSION:
             raise ValueError(f"its format_version is not {FORMAT_VERSION}")
         for unit in data["units"]:
-            unit["resources"] = [Resources(**item) for item in unit.get("resources", [])]
+            for key in ("resources", "templates"):
+                unit[key] = [Resources(**item) for item in unit.get(key, [])]
+            unit["kotlin"] = unit.get("kotlin") and Kotlin(**unit["kotlin"])
         return cls(**{**data, "units": [Unit(**unit) for unit in data["units"]]})
 
     def unit(self, name: str) -> Unit | None:

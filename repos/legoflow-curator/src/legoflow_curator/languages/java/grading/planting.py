@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from .kotlin_planting import KOTLIN_LIBRARIES
+
 _EXPLICIT = {
     "assertEquals": ('"a", "b"', "1, 2", "1L, 2L", "1.0, 2.0, 0.1"),
     "assertNotEquals": ('"a", "a"',),
@@ -42,6 +44,7 @@ _LIBRARIES = {
     "org.hamcrest.MatcherAssert": {"assertThat": [f"org.hamcrest.MatcherAssert{_MATCH}"]},
     "org.assertj.core.api.Assertions": _chains("org.assertj.core.api.Assertions"),
     "com.google.common.truth.Truth": _chains("com.google.common.truth.Truth"),
+    **KOTLIN_LIBRARIES,
 }
 # By the class that marks its tests: what follows a planted class's name, and what precedes its methods.
 _FRAMEWORKS = {

@@ -4,9 +4,11 @@ import argparse
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from legoflow_curator.languages.java.grading.kotlinc import archive_classes
 from legoflow_curator.languages.java.grading.model import DESCRIPTION, REPOSITORY, Project
 from legoflow_curator.languages.java.provision import gradle, maven
 from legoflow_curator.languages.java.provision.artifacts import Artifact
@@ -16,10 +18,14 @@ from legoflow_curator.languages.java.provision.units import Frozen, relative
 LOCK = DESCRIPTION.with_name("artifacts.lock")
 
 
-def freeze(tool: str, version: str, *, generate: bool) -> None:
-    frozen = (maven if tool == "maven" else gradle).freeze(version, generate=generate)
+def freeze(tool: str, version: str, modules: Sequence[str], *, generate: bool) -> None:
+    frozen = (maven if tool == "maven" else gradle).freeze(version, modules, generate=generate)
     if not any(unit.is_test for unit in frozen.project.units):
-        sys.exit(f"{tool} describes no Java module here. Set the recipe's workdir to the root of the build.")
+        sys.exit(f"{tool} describes no module with tests here. Set the recipe's workdir to the root of the build.")
+    if own := [artifact for artifact in frozen.artifacts if artifact.key in frozen.own and artifact.is_jar]:
+        sys.exit(
+            f"The project's compiler or one of its plugins needs a release of it ({own[0]}), which may hold the fix."
+        )
     if generate:
         _refuse_releases(tool, frozen)
     project = replace(frozen.project, workdir=relative(str(Path.cwd())))
@@ -28,8 +34,8 @@ def freeze(tool: str, version: str, *, generate: bool) -> None:
 
 
 def _refuse_releases(tool: str, frozen: Frozen) -> None:
-    """A build tool brings its own libraries and its plugins' into the image, and a release may hold the fix."""
-    found = [str(artifact) for artifact in frozen.artifacts if artifact.key in frozen.own and artifact.is_jar]
+    """A build tool brings its own libraries into the image, and a release may hold the fix."""
+    found: list[str] = []
     home = Path(shutil.which("mvn" if tool == "maven" else tool) or "/").resolve().parent.parent
     for name in (key.partition(":")[2] for key in frozen.own):
         found += [jar.name for jar in home.glob(f"lib/**/{name}-[0-9]*.jar")]
@@ -49,8 +55,11 @@ def install() -> None:
     for artifact in artifacts:
         (REPOSITORY / artifact.path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(LOCAL_REPOSITORY / artifact.path, REPOSITORY / artifact.path)
+    project = Project.from_json(DESCRIPTION.read_text())
+    for kotlin in filter(None, (unit.kotlin for unit in project.units)):
+        archive_classes(kotlin)
     commands = {"run-tests": "run-tests.sh"}
-    if not Project.from_json(DESCRIPTION.read_text()).generate:
+    if not project.generate:
         commands |= {"mvn": "absent.sh", "gradle": "absent.sh"}
     for name, script in commands.items():
         Path(shutil.copyfile(FILES / script, f"/usr/local/bin/{name}")).chmod(0o755)
@@ -65,6 +74,13 @@ def main() -> None:
     freezing.add_argument("tool", choices=["maven", "gradle"])
     freezing.add_argument("version", help="of the tool, which is used unless the toolchain has one")
     freezing.add_argument("--generate", action="store_true", help="let the toolchain's tool build the main code")
+    freezing.add_argument(
+        "--module",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="describe only this module, from the repository's root, and those that it needs (default: all)",
+    )
     given = parser.parse_args()
     SCRATCH.mkdir(exist_ok=True)
     try:
@@ -73,9 +89,9 @@ def main() -> None:
         elif given.action == "check":
             _download([Artifact("junit", "junit", "4.13.2", extension="pom")])
         else:
-            freeze(given.tool, given.version, generate=given.generate)
+            freeze(given.tool, given.version, given.module, generate=given.generate)
     except subprocess.CalledProcessError as error:
-        sys.exit(f"{Path(error.cmd[0]).name} failed with status {error.returncode}. Its output is above.")
+        sys.exit(f"{error.output or ''}{Path(error.cmd[0]).name} failed with status {error.returncode}.")
 
 
 if __name__ == "__main__":

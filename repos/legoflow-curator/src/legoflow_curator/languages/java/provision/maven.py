@@ -1,12 +1,15 @@
 """Turns Maven's effective POMs into a description of the project."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from legoflow_curator.languages.java.grading.model import REPOSITORY, ROOT, Project, Resources, Unit
+from legoflow_curator.languages.java.grading.model import REPOSITORY, ROOT, Kotlin, Project, Resources, Unit
 from legoflow_curator.languages.java.provision import tools
 from legoflow_curator.languages.java.provision.artifacts import Artifact, with_launcher
 from legoflow_curator.languages.java.provision.pom import Pom
@@ -16,38 +19,60 @@ from legoflow_curator.languages.java.provision.units import (
     compiler_options,
     jdk_version,
     jvm_arguments,
+    kotlin_options,
     relative,
 )
 
 _CHECKS = ("enforcer", "rat", "checkstyle", "spotless.check", "license", "jacoco", "animal.sniffer", "fmt", "formatter")
 _GENERATE = (*(f"-D{check}.skip" for check in _CHECKS), "-Dmaven.gitcommitid.skip", "process-test-resources")
+_KOTLIN = "build/plugins/plugin[artifactId='kotlin-maven-plugin']"
 _PLACEHOLDER = re.compile(r"\$\{([\w.-]+)\}|@([\w.-]+)@")
 
 
-def freeze(version: str, *, generate: bool) -> Frozen:
-    answers = tools.SCRATCH / "answers"
-    answers.mkdir()
-    tools.ask_maven(version, f"-Dcurator.describe={answers}")
-    poms = [Pom(file.read_text(), file.with_suffix(".txt").read_text()) for file in sorted(answers.glob("*.xml"))]
-    frozen = describe(poms, jdk_version(), generate=generate)
+def freeze(version: str, wanted: Sequence[str], *, generate: bool) -> Frozen:
+    poms = _ask(version, f"-Dcurator.modules={os.pathsep.join(str(ROOT / folder) for folder in wanted)}")
+    compilers = {
+        kotlin: _kotlin_compiler(version, kotlin) for kotlin in {pom.text(f"{_KOTLIN}/version") for pom in poms} - {""}
+    }
+    frozen = describe(poms, jdk_version(), generate=generate, compilers=compilers)
     if generate:
-        tools.run_maven(version, *_GENERATE)
+        tools.run_maven(version, *_generation(poms))
         frozen.artifacts.update(_downloaded())
     return frozen
 
 
-def describe(poms: list[Pom], jdk: int, *, generate: bool) -> Frozen:
+def _ask(version: str, *arguments: str) -> list[Pom]:
+    answers = Path(tempfile.mkdtemp(dir=tools.SCRATCH))
+    tools.ask_maven(version, f"-Dcurator.describe={answers}", *arguments)
+    return [Pom(file.read_text(), file.with_suffix(".txt").read_text()) for file in sorted(answers.glob("*.xml"))]
+
+
+def _kotlin_compiler(version: str, kotlin: str) -> list[Artifact]:
+    (pom,) = _ask(version, "--file", str(shutil.copy(tools.FILES / "kotlin.xml", tools.SCRATCH)), f"-Dkotlin={kotlin}")
+    return [artifact for artifact, _ in pom.dependencies]
+
+
+def _generation(poms: Sequence[Pom]) -> list[str]:
+    return ["--projects", ",".join(pom.key for pom in poms), "--also-make", *_GENERATE]
+
+
+def describe(
+    poms: list[Pom], jdk: int, *, generate: bool, compilers: Mapping[str, list[Artifact]] | None = None
+) -> Frozen:
+    """`compilers` has the jars of each version of Kotlin."""
     modules = {pom.key: pom for pom in poms}
     pins = Pins()
     units: list[Unit] = []
     for pom in (pom for pom in poms if pom.text("packaging") != "pom"):
         main, test = _units(pom, modules, pins, jdk)
+        if compiler := (compilers or {}).get(pom.text(f"{_KOTLIN}/version")):
+            main, test = (_with_kotlin(pom, unit, pins.classpath(compiler)) for unit in (main, test))
         units += _left_to_maven(pom, main, test) if generate else (main, test)
     project = Project(units)
     if generate:
         offline = ["mvn", "--batch-mode", "--quiet", "--offline", f"-Dmaven.repo.local={REPOSITORY}"]
         folders = [relative(pom.text("build/directory")) for pom in poms]
-        project = Project(units, [*offline, *_GENERATE], generated=folders)
+        project = Project(units, [*offline, *_generation(poms)], generated=folders)
     return Frozen(project, pins.artifacts, set(modules))
 
 
@@ -58,6 +83,7 @@ def _units(pom: Pom, modules: Mapping[str, Pom], pins: Pins, jdk: int) -> tuple[
     name = f"{pom.folder}:main"
     main = replace(
         _unit(pom, "main", jdk),
+        templates=list(_templates(pom)),
         classpath=pins.classpath(entries("compile", "provided")),
         processors=pins.classpath(entries("compile", "provided")),
         runtime=pins.classpath(entries("compile", "runtime")),
@@ -105,6 +131,28 @@ def _unit(pom: Pom, kind: str, jdk: int) -> Unit:
         options=compiler_options(setting("release"), setting("source"), encoding, given, jdk),
         usual_output=pom.path(pom.text(f"build/{named('outputDirectory')}")),
     )
+
+
+def _with_kotlin(pom: Pom, unit: Unit, compiler: list[str]) -> Unit:
+    """With `<extensions>` the plugin has no executions, and takes the usual folders."""
+    homes = pom.configurations("kotlin-maven-plugin", "test-compile" if unit.is_test else "compile")
+    homes += pom.root.iterfind(f"{_KOTLIN}/configuration")
+
+    def texts(place: str) -> list[str]:
+        return next(filter(None, ([(item.text or "").strip() for item in home.iterfind(place)] for home in homes)), [])
+
+    names = ("jvmTarget", "languageVersion", "apiVersion", "javaParameters")
+    settings = {name: "".join(texts(name)) or pom.value(f"kotlin.compiler.{name}") for name in names}
+    settings["moduleName"] = pom.text("artifactId") + "-test" * unit.is_test
+    folders = texts("sourceDirs/*") or [f"src/{'test' if unit.is_test else 'main'}/kotlin"]
+    sources = list(dict.fromkeys([*unit.sources, *map(pom.path, folders)]))
+    return replace(unit, sources=sources, kotlin=Kotlin(compiler, kotlin_options(settings, texts("args/*"))))
+
+
+def _templates(pom: Pom) -> Iterator[Resources]:
+    for configuration in pom.configurations("templating-maven-plugin", "filter-sources"):
+        folder = pom.path(configuration.findtext("sourceDirectory", "src/main/java-templates").strip())
+        yield Resources(folder, replacements=_replacements(pom, ROOT / folder))
 
 
 def _resources(pom: Pom, place: str) -> Iterator[Resources]:

@@ -45,9 +45,14 @@ class Pom:
         return [] if element is None else [(child.text or "").strip() for child in element]
 
     def added_sources(self, goal: str) -> list[str]:
-        executions = self.root.iterfind("build/plugins/plugin[artifactId='build-helper-maven-plugin']/executions/*")
+        chosen = self.configurations("build-helper-maven-plugin", goal)
+        return [(item.text or "").strip() for one in chosen for item in one.iterfind("sources/*")]
+
+    def configurations(self, plugin: str, goal: str) -> list[ElementTree.Element]:
+        """Those of the executions that run a goal. Maven has merged the plugin's own into each."""
+        executions = self.root.iterfind(f"build/plugins/plugin[artifactId='{plugin}']/executions/*")
         chosen = (execution for execution in executions if execution.find(f"goals[goal='{goal}']") is not None)
-        return [(item.text or "").strip() for one in chosen for item in one.iterfind("configuration/sources/*")]
+        return [next(execution.iterfind("configuration"), ElementTree.Element("none")) for execution in chosen]
 
     def _parameter(self, plugin: str, goal: str, name: str) -> ElementTree.Element | None:
         place = f"build/plugins/plugin[artifactId='maven-{plugin}-plugin']"

@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+import re
 import shutil
 import ssl
 import subprocess
 import sys
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -17,29 +19,31 @@ _CLASSES = SCRATCH / "classes"
 QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 
 
-def program(name: str, spec: str) -> Path:
+def program(name: str, package: str, version: str) -> Path:
     """The toolchain's copy, if it has one."""
     if found := shutil.which(name):
         return Path(found)
     prefix = SCRATCH / name
     if not prefix.exists():
-        subprocess.run([sys.executable, "-BPm", __name__, spec, str(prefix)], check=True)
+        subprocess.run([sys.executable, "-BPm", __name__, package, version, str(prefix)], check=True)
     return prefix / "bin" / name
 
 
 def run(*command: str | Path) -> None:
+    """Its output is shown only with its failure, which has it as `output`."""
     options = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {_trust_options()}"
-    subprocess.run(command, env={**os.environ, "JAVA_TOOL_OPTIONS": options, "MAVEN_OPTS": QUICK}, check=True)
+    env = {**os.environ, "JAVA_TOOL_OPTIONS": options, "MAVEN_OPTS": QUICK, "GRADLE_OPTS": QUICK}
+    subprocess.check_output(command, env=env, stderr=subprocess.STDOUT, errors="replace")
 
 
 def run_maven(version: str, *arguments: str) -> None:
-    mvn = program("mvn", f"maven={version}")
+    mvn = program("mvn", "maven", version)
     run(mvn, "--batch-mode", "--quiet", "--strict-checksums", f"-Dmaven.repo.local={LOCAL_REPOSITORY}", *arguments)
 
 
 def ask_maven(version: str, *arguments: str) -> None:
     """Start Maven with the extension in Inquiry.java, which answers and stops it before any plugin runs."""
-    home = program("mvn", f"maven={version}").resolve().parent.parent
+    home = program("mvn", "maven", version).resolve().parent.parent
     _compile("Inquiry.java", "-cp", f"{home}/lib/*:{home}/boot/*")
     (_CLASSES / "META-INF/plexus").mkdir(parents=True, exist_ok=True)
     shutil.copy(FILES / "components.xml", _CLASSES / "META-INF/plexus")
@@ -63,19 +67,33 @@ def _trust_options() -> str:
     return f"-Djavax.net.ssl.trustStore={store} -Djavax.net.ssl.trustStoreType=JKS"
 
 
-async def _unpack(spec: str, prefix: str) -> int:
+def nearest(wanted: str, offered: Iterable[str]) -> str:
+    """The newest that starts with `wanted`; else the first after it, else the last before it, of its major version."""
+    asked = _numbers(wanted)
+    family = sorted((version for version in offered if _numbers(version)[:1] == asked[:1]), key=_numbers)
+    same = [version for version in family if _numbers(version)[: len(asked)] == asked]
+    later = [version for version in family if _numbers(version) > asked]
+    return "".join(same[-1:] or later[:1] or family[-1:])
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+async def _unpack(package: str, version: str, prefix: str) -> int:
     """One conda-forge package without its dependencies, since the toolchain has the JDK already."""
     sys.path.insert(0, "/opt/curator/lib")
     import rattler
 
     gateway = rattler.Gateway(cache_dir=SCRATCH / "conda")
-    found = await gateway.query(["conda-forge"], [rattler.Platform.current(), "noarch"], [spec], recursive=False)
-    records = [record for platform in found for record in platform]
-    if not records:
-        print(f"conda-forge has no {spec}. Ask for another version.", flush=True)
+    found = await gateway.query(["conda-forge"], [rattler.Platform.current(), "noarch"], [package], recursive=False)
+    # A package for any processor may still be for Windows.
+    usable = (record for platform in found for record in platform if "__win" not in record.depends)
+    records = {str(record.version): record for record in sorted(usable, key=lambda record: record.build_number)}
+    if not (chosen := nearest(version, records)):
+        print(f"conda-forge has no {package} {version}. Ask for another version.", flush=True)
         return 1
-    newest = max(records, key=lambda record: record.version)
-    await rattler.install([newest], prefix, cache_dir=SCRATCH / "conda", show_progress=False)
+    await rattler.install([records[chosen]], prefix, cache_dir=SCRATCH / "conda", show_progress=False)
     return 0
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -12,6 +12,14 @@ from legoflow_curator.languages.java.provision.artifacts import Artifact
 
 _PAIRED = ("--add-exports", "--add-modules")
 _SHAPES_CLASSES = re.compile(r"-parameters|--enable-preview|-A.+|-proc:none|-XDignore\.symbol\.file|--add-(exp|mod).+")
+_KOTLIN_SETTINGS = {
+    "jvmTarget": "-jvm-target",
+    "languageVersion": "-language-version",
+    "apiVersion": "-api-version",
+    "jvmDefault": "-jvm-default",
+    "moduleName": "-module-name",
+}
+_KOTLIN_LINTER = re.compile(r"-Werror|-Wextra|-progressive|-Xprogressive|-Xexplicit-api.*|-Xwarning-level.*")
 _UNUSABLE = re.compile(r"[$@]\{|/tmp/provision|^-javaagent:")
 
 
@@ -58,6 +66,13 @@ def compiler_options(release: str, source: str, encoding: str, given: Sequence[s
 
 def _is_kept(before: str, option: str) -> bool:
     return before in _PAIRED or bool(_SHAPES_CLASSES.fullmatch(option))
+
+
+def kotlin_options(settings: Mapping[str, str], given: Sequence[str]) -> list[str]:
+    """`settings` has the names that both build tools use. As for javac, linters are left out."""
+    options = [item for name, flag in _KOTLIN_SETTINGS.items() if settings.get(name) for item in (flag, settings[name])]
+    options += ["-java-parameters"] * (settings.get("javaParameters") == "true")
+    return [*options, *(option for option in given if not _KOTLIN_LINTER.fullmatch(option))]
 
 
 def jvm_arguments(given: Iterable[str]) -> list[str]:

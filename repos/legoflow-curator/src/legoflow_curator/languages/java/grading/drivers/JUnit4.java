@@ -111,6 +111,6 @@ final class JUnit4 implements Launcher.Framework {
     }
 
     private static String method(Description test) {
-        return String.valueOf(test.getMethodName()).replaceFirst("(?s)[\\[( ].*", "");
+        return String.valueOf(test.getMethodName()).replaceFirst("(?s) ?[\\[(].*", "");
     }
 }

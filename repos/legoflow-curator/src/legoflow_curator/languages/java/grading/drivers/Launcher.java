@@ -28,9 +28,9 @@ public final class Launcher {
         return methods != null;
     }
 
-    /** A name that is no plain word may be spelt otherwise in an id, so such a test always runs. */
+    /** A name that is not plain words may be spelt otherwise in an id, so such a test always runs. */
     static boolean isWanted(String method) {
-        return !isSelective() || methods.contains(method) || !method.matches("[\\w$]+");
+        return !isSelective() || methods.containsAll(words(method)) || !method.matches("[\\w$]+( [\\w$]+)*");
     }
 
     public static void main(String[] names) throws IOException, ReflectiveOperationException {

@@ -1,8 +1,12 @@
+import java.io.File;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.MavenExecutionException;
 import org.apache.maven.execution.MavenSession;
@@ -37,9 +41,11 @@ public final class Inquiry extends AbstractMavenLifecycleParticipant {
     }
 
     private void describe(MavenSession session, String folder) throws Exception {
-        int count = 0;
-        for (MavenProject project : session.getProjects()) {
-            String name = String.format("%05d", count++);
+        List<MavenProject> all = session.getProjects();
+        List<MavenProject> needed = chosen(all, session.getUserProperties().getProperty("curator.modules", ""));
+        for (int index = 0; index < needed.size(); index++) {
+            MavenProject project = needed.get(index);
+            String name = String.format("%05d", all.indexOf(project));
             try (OutputStream stream = Files.newOutputStream(Paths.get(folder, name + ".xml"))) {
                 project.getModel().setModelEncoding("UTF-8");
                 new MavenXpp3Writer().write(stream, project.getModel());
@@ -52,7 +58,25 @@ public final class Inquiry extends AbstractMavenLifecycleParticipant {
             lines.add(project.getBasedir().getPath());
             list(resolver.resolve(request).getDependencyGraph(), lines);
             Files.write(Paths.get(folder, name + ".txt"), lines);
+            for (MavenProject other : all) {
+                String key = other.getGroupId() + ":" + other.getArtifactId() + ":";
+                if (!needed.contains(other) && lines.stream().anyMatch(line -> line.startsWith(key))) {
+                    needed.add(other);
+                }
+            }
         }
+    }
+
+    /** The innermost module around each folder, or every module if there is none. */
+    private static List<MavenProject> chosen(List<MavenProject> all, String folders) {
+        Set<MavenProject> found = new LinkedHashSet<>();
+        for (String folder : folders.split(File.pathSeparator)) {
+            all.stream()
+                    .filter(project -> Paths.get(folder).startsWith(project.getBasedir().toPath()))
+                    .max(Comparator.comparing(project -> project.getBasedir().getPath().length()))
+                    .ifPresent(found::add);
+        }
+        return new ArrayList<>(found.isEmpty() ? all : found);
     }
 
     private static void list(DependencyNode parent, List<String> lines) {
