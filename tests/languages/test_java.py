@@ -47,6 +47,8 @@ def test_a_module_that_no_other_lists_is_its_own_build(tmp_path):
         (2022, {"pom.xml": pom("a", "<maven.compiler.source>1.8</maven.compiler.source>")}, 11),
         (2022, {"pom.xml": pom("a", "<release>17</release>")}, 17),
         (2022, {"pom.xml": pom("a", "<profiles><release>17</release></profiles>")}, 11),
+        (2022, {"build.gradle": "sourceCompatibility = JavaVersion.VERSION_17"}, 17),
+        (2022, {"build.gradle": "if (now >= JavaVersion.VERSION_17 || now.fits(JavaVersion.VERSION_15)) {}"}, 11),
         (2024, {"build.gradle.kts": "languageVersion = JavaLanguageVersion.of(21)"}, 21),
         (2024, {"build.gradle": "", "gradle/wrapper/gradle-wrapper.properties": "gradle-6.3-bin.zip"}, 11),
     ],

@@ -36,7 +36,8 @@ _BUILD_FILES = {"maven": ("pom.xml",), "gradle": ("build.gradle", "build.gradle.
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _LEVEL = re.compile(
     r"<(?:maven\.compiler\.)?(?:release|source|target|testRelease|testSource|java\.version)>\s*(?:1\.)?(\d+)\s*<"
-    r"|(?:JavaLanguageVersion\.of\(|jvmToolchain\(|VERSION_(?:1_)?|Compatibility\s*=\s*[\"']?(?:1\.)?|release(?:\.set\(|\s*=\s*))(\d+)\b"
+    r"|(?:JavaLanguageVersion\.of\(|jvmToolchain\(|(?:(?<![=<>!])=|Compatibility\(?)\s*(?:\w+\.)?VERSION_(?:1_)?"
+    r"|Compatibility\s*=\s*[\"']?(?:1\.)?|release(?:\.set\(|\s*=\s*))(\d+)\b"
 )
 _GENERATOR = re.compile(
     r"(?:antlr\d?|protobuf|javacc|jflex|jaxb\d?|avro|modello|scala)-maven-plugin|<compilerPlugins>"
