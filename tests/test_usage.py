@@ -1,8 +1,8 @@
 import pytest
 
 from legoflow_curator.cli.app import COMMANDS
-from tests.support.cli import curator, curator_json
 from tests.support.history import History
+from tests.support.inline import curator, curator_json
 from tests.support.shapes import fixed_shapes
 
 

@@ -6,9 +6,9 @@ from legoflow_curator.domain.ledger import Outcome
 from legoflow_curator.domain.outcome import Status
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.tasks.manifest import Manifest
-from tests.support.cli import curator, curator_json
 from tests.support.datasets import make_task, patch
 from tests.support.foreign import FLAWED, SOUND, write_task
+from tests.support.inline import curator, curator_json
 
 NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 

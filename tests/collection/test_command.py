@@ -7,11 +7,11 @@ import pytest
 from legoflow_curator.domain.pull import PullRef
 from legoflow_curator.sources.resolver import Sources
 from legoflow_curator.workspace import Workspace
-from tests.support.cli import curator, curator_json
 from tests.support.collecting import pool, records, write_config
 from tests.support.github_server import TOKEN, GitHubServer
 from tests.support.github_world import Project, Pull
 from tests.support.history import History
+from tests.support.inline import curator, curator_json
 
 EXISTING_TOOLS_CONFIG = """
 meta_info:

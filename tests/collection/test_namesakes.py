@@ -12,10 +12,10 @@ from legoflow_curator.domain.outcome import UsageError
 from legoflow_curator.sample.repository import write_sample
 from legoflow_curator.sources.locate import locate
 from legoflow_curator.workspace import Workspace
-from tests.support.cli import curator
 from tests.support.collecting import collect, pool
 from tests.support.github_world import FIX_WITH_TEST
 from tests.support.history import History
+from tests.support.inline import curator
 from tests.support.released import released_workspace
 
 NO_SERVER = SimpleNamespace(variables={})

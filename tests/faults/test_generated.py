@@ -16,6 +16,8 @@ from tests.support.host_grader import detected, host_task
 from tests.support.shapes import FIX, PYPROJECT, shapes
 from tests.support.tasks import change_of
 
+pytestmark = pytest.mark.slow
+
 WRITER = """\
 from pathlib import Path
 
@@ -164,7 +166,6 @@ GO_FIX = {
 
 
 @needs("go")
-@pytest.mark.slow
 def test_go_generate_runs_where_its_output_is_ignored(task):
     def recipe(change):
         cache = subprocess.check_output(["go", "env", "GOCACHE"], text=True).strip()
@@ -186,7 +187,6 @@ def test_go_generate_is_otherwise_added_once_the_compiler_misses_something(tmp_p
 
 
 @needs("node", "npm")
-@pytest.mark.slow
 def test_a_node_script_runs_again_though_the_tests_read_the_source(task):
     writer = "require('fs').writeFileSync('src/scale.js', 'module.exports = 11;');\n"
     files = {
@@ -207,7 +207,6 @@ RUST_SOURCE = "mod scale;\npub fn dm() -> u32 {\n    scale::DM\n}\n"
 
 
 @needs("cargo")
-@pytest.mark.slow
 def test_a_build_script_that_writes_code_is_the_solvers_to_fix_but_cannot_configure_cargo(task):
     files = {
         "Cargo.toml": '[package]\nname = "units"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -247,7 +246,6 @@ add_test(NAME dm COMMAND test_dm)
 
 
 @needs("cmake", "ninja", "cc")
-@pytest.mark.slow
 def test_a_custom_command_runs_again_though_it_does_not_name_its_generator(task):
     writer = "echo '#define DM 11' > scale.h\n"
     source, test = (

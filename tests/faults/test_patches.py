@@ -118,6 +118,7 @@ def make_task(folder, buggy, merged):
         return task, spec, context.render("repository.sh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CURATOR_TEST_SEEDS", "40"))))
 def test_the_bug_patch_the_fix_and_the_tests_rebuild_both_trees(seed, tmp_path, monkeypatch):
     buggy, merged = trees(seed)

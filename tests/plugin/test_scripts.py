@@ -19,6 +19,8 @@ from tests.support.github_world import Project, Pull, sample_project
 from tests.support.model_server import Fail, ModelServer
 from tests.support.waiting import alive, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory):

@@ -12,6 +12,8 @@ from tests.support.model_server import Fail, ModelServer
 from tests.support.models import configure
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 def by_repository(ids):
     return Counter(name.rpartition("-")[0].removeprefix("acme__") for name in ids)

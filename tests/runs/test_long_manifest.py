@@ -4,8 +4,12 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from legoflow_curator.tasks.manifest import Manifest
 from tests.support.cli import ROOT, clean_env
+
+pytestmark = pytest.mark.slow
 
 EARLIER = [f"acme__a-long-name-{number:05}" for number in range(3000)]
 

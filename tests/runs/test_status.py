@@ -16,8 +16,8 @@ from legoflow_curator.runs.orders import write_order
 from legoflow_curator.runs.overview import overview
 from legoflow_curator.runs.status import funnel_lines
 from legoflow_curator.workspace import Workspace
-from tests.support.cli import curator, curator_json
 from tests.support.datasets import make_task
+from tests.support.inline import curator, curator_json
 
 DIES_MID_RUN = """
 import os, pathlib, sys

@@ -16,6 +16,8 @@ from tests.support.github_server import GitHubServer
 from tests.support.github_world import Project, Pull
 from tests.support.waiting import alive, until
 
+pytestmark = pytest.mark.slow
+
 
 def jobs_in(report):
     return {job["name"]: job["status"] for job in report["jobs"]}

@@ -31,7 +31,7 @@ class History:
         self.path = path
         self.now = start
         path.mkdir(parents=True, exist_ok=True)
-        self.git("init", "-q", "-b", "main")
+        self.git("init", "-q", "--template=", "-b", "main")
         (path / ".git/info").mkdir(exist_ok=True)
         (path / ".git/info/attributes").write_text("* -text -filter\n")
         if files is not None:
@@ -39,6 +39,8 @@ class History:
 
     def git(self, *args):
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        # Otherwise each commit starts one more process.
+        env |= {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "maintenance.auto", "GIT_CONFIG_VALUE_0": "false"}
         for role in ("AUTHOR", "COMMITTER"):
             env |= {
                 f"GIT_{role}_NAME": "Curator tests",
@@ -54,8 +56,8 @@ class History:
             self._write(self.path / name, content)
         self.now += timedelta(minutes=1)
         self.git("add", "-A", "-f")
-        self.git("commit", "-q", "--allow-empty", "--cleanup=verbatim", "-m", message)
-        return self.git("rev-parse", "HEAD")
+        said = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "--cleanup=verbatim", "-m", message)
+        return said.partition("]")[0].split()[-1]
 
     def squash(self, number, title, files, body=""):
         return self.commit(f"{title} (#{number})\n\n{body}", files)

@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import httpx
@@ -16,6 +17,9 @@ from legoflow_curator.sources.github.replies import Reply, Verdict, read_reply
 from legoflow_curator.sources.github.tokens import Token, TokenPool
 from legoflow_curator.sources.redaction import excerpt
 from legoflow_curator.templating import render
+
+# Loading the certificates costs more than a request.
+_trust = cache(httpx.create_ssl_context)
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,9 @@ class Client:
         self._pool = TokenPool(host.tokens, self._patience.longest_wait, say)
         self._blind: defaultdict[str, set[Token]] = defaultdict(set)
         self._counting = threading.Lock()
-        self._http = httpx.Client(timeout=httpx.Timeout(60, connect=15), headers={"User-Agent": "legoflow-curator"})
+        self._http = httpx.Client(
+            verify=_trust(), timeout=httpx.Timeout(60, connect=15), headers={"User-Agent": "legoflow-curator"}
+        )
 
     def query[T](
         self, name: str, read: Callable[[Any], T], about: str = "", /, *, may_shrink: bool = False, **variables: object
