@@ -15,6 +15,7 @@ from legoflow_curator.domain.outcome import WAITING, Halt, Status, Stopped, Usag
 from legoflow_curator.domain.pull import PullRef, PullRequest
 from legoflow_curator.gates.candidate import Candidate
 from legoflow_curator.gates.leaks.index import index_shared_layers
+from legoflow_curator.gates.on_image import keep_gated
 from legoflow_curator.gates.registry import GATES, INSTRUCTION, gates_in_containers, gates_without
 from legoflow_curator.gates.regrade import needs_regrading, regrade
 from legoflow_curator.gates.run import due_gates, run_gates
@@ -93,7 +94,10 @@ class Pipeline:
         stage("gates")
         candidate = draft.pass_gates(candidate, gates_without(INSTRUCTION), attempt.clock, attempt.log)
 
-        return self._write(attempt, Exchange(candidate, Writers(attempt.models), attempt, lambda: None))
+        finished = self._write(attempt, Exchange(candidate, Writers(attempt.models), attempt, lambda: None))
+        if finished.task and self.workspace.settings.machine.keep_images:
+            keep_gated(candidate, finished.task)
+        return finished
 
     def _resume(self, attempt: Attempt, kept: TaskDir) -> Finished:
         """For a task that waits, was edited, has an answer handed in, or predates some of today's gates."""

@@ -65,8 +65,8 @@ def validate(
 ) -> None:
     """Check that NOP scores 0 and Oracle 1, and take Curator's own tasks through any stale gate."""
     from legoflow_curator.audit.published import Originals
-    from legoflow_curator.runs.local import disk_keeper
     from legoflow_curator.runs.validation import Validator
+    from legoflow_curator.sandbox.disk import disk_keeper
     from legoflow_curator.sandbox.engine import CLOSING
     from legoflow_curator.sandbox.labelled import labelled_containers
     from legoflow_curator.sandbox.pruning import Pruner

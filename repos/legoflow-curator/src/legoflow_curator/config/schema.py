@@ -51,6 +51,7 @@ class Writing(Section):
 class Machine(Section):
     base_image: str = Field(default="debian:bookworm-slim", pattern=r"^\w[\w./:@-]*$")
     max_concurrent: PositiveInt | Literal["auto"] = "auto"
+    keep_images: bool = False
     image_budget_gb: float = Field(default=40, gt=0)
     min_free_disk_gb: float = Field(default=5, ge=0)
 

@@ -25,7 +25,9 @@ from legoflow_curator.sources.change import Change
 
 STEP_TIMEOUT = 1800
 _UNSOLVABLE = 3
-_DEBIAN_CHECK = "apt-get update -qq -o APT::Update::Error-Mode=any"
+TOOLCHAIN_CHECK = (
+    "apt-get update -qq -o APT::Update::Error-Mode=any\n/usr/bin/python3 /opt/curator/toolchain.py solve zlib"
+)
 _BLIP = re.compile(
     r"(?i)\b(429|50[234]) (too many|bad gateway|service|gateway)|connection (reset|refused)|timed out"
     r"|ETIMEDOUT|ECONNRESET|EAI_AGAIN|temporary failure"
@@ -78,8 +80,7 @@ class Builder:
         base = self._image(context, "base", Reason.REGISTRY)
         specs = context.recipe.toolchain
         context.write_toolchain(self._pins(base, specs))
-        check = f"{_DEBIAN_CHECK}\n{_solve_command(('zlib',))}"
-        return self._online(lambda: self._image(context, "toolchain", Reason.INSTALL_FAILED), base, check)
+        return self._online(lambda: self._image(context, "toolchain", Reason.INSTALL_FAILED), base, TOOLCHAIN_CHECK)
 
     def checkout(self, context: BuildContext, image: str) -> Container:
         """A container with the network, and with the merged tree in /app/src."""

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 from legoflow_curator.domain.options import Options
 from legoflow_curator.pipeline import Pipeline, Source
 from legoflow_curator.runs.slots import machine_limit, machine_slot
-from legoflow_curator.sandbox.base_image import ensure_base_image
-from legoflow_curator.sandbox.disk import DiskKeeper
-from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.sandbox.disk import disk_keeper
 from legoflow_curator.sandbox.pruning import Pruner
 from legoflow_curator.workspace import Workspace
 
@@ -48,12 +46,3 @@ def make_pipeline(
     if not lazily:
         keeper()
     return Pipeline(workspace, options, labels, sources, models, slot)
-
-
-def disk_keeper(workspace: Workspace, labels: Mapping[str, str], say: Callable[[str], None]) -> DiskKeeper:
-    """For an engine that has the base image."""
-    engine, machine = Engine.connect(labels), workspace.settings.machine
-    ensure_base_image(engine.client, machine.base_image, say)
-    return DiskKeeper(
-        engine, machine.base_image, workspace.root, machine.image_budget_gb, machine.min_free_disk_gb, say
-    )

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -33,10 +33,12 @@ _POLL_SECONDS = 0.5
 class BuildFailed(Exception):
     """A command in the Dockerfile failed."""
 
-    def __init__(self, log: str, *, timed_out: bool) -> None:
+    def __init__(self, log: str, *, timed_out: bool, finished: Mapping[str, str] | None = None) -> None:
         super().__init__(clip(log, 2_000))
         self.log = log
         self.timed_out = timed_out
+        self.finished = finished or {}
+        """As in `ClassicBuild`."""
 
 
 def is_own_recipe(context: Path) -> bool:
@@ -130,7 +132,7 @@ class ClassicBuild:
             return _full_disk(log)
         # Docker gives a code only when a command ran and failed.
         if self._timed_out or detail.get("code"):
-            return BuildFailed(log, timed_out=self._timed_out)
+            return BuildFailed(log, timed_out=self._timed_out, finished=self.finished)
         return Halt(Reason.DOCKER, f"Docker could not build the image: {detail.get('message', '')}", log)
 
 

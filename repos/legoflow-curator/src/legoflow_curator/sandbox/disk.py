@@ -4,14 +4,16 @@ import math
 import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.sandbox.base_image import ensure_base_image
 from legoflow_curator.sandbox.container import Container
 from legoflow_curator.sandbox.engine import IMAGE_LABEL, Engine, docker_errors
 from legoflow_curator.sandbox.images import contents_index, usage_marker
+from legoflow_curator.workspace import Workspace
 
 GB = 10**9
 IDLE_SECONDS = 3600
@@ -118,3 +120,12 @@ class DiskKeeper:
 
     def _is_low(self) -> bool:
         return self.free_gb() < self.min_free_gb
+
+
+def disk_keeper(workspace: Workspace, labels: Mapping[str, str], say: Callable[[str], None]) -> DiskKeeper:
+    """For an engine that has the base image."""
+    engine, machine = Engine.connect(labels), workspace.settings.machine
+    ensure_base_image(engine.client, machine.base_image, say)
+    return DiskKeeper(
+        engine, machine.base_image, workspace.root, machine.image_budget_gb, machine.min_free_disk_gb, say
+    )

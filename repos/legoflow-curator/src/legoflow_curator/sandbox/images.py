@@ -72,8 +72,9 @@ def _settle_stages(engine: Engine, stages: Mapping[str, str]) -> None:
 def add_name(engine: Engine, image: str, name: str) -> None:
     """Under a name that starts with `curator-`, an image stays until the disk budget or `clean` takes it."""
     usage_marker(name).touch()
+    repository, _, tag = name.partition(":")
     with docker_errors():
-        engine.client.api.tag(image, *name.split(":"))
+        engine.client.api.tag(image, repository, tag)
 
 
 def discard_image(engine: Engine, name: str) -> None:

@@ -49,7 +49,7 @@ def push(engine: Engine, image: str, repository: str, tag: str, on_sent: Callabl
         api.tag(image, repository, tag)
         try:
             _follow(api.push(repository, tag, stream=True, decode=True, auth_config=login), count)
-            digest = api.inspect_distribution(name, auth_config=login)["Descriptor"]["digest"]
+            digest = engine.client.images.get_registry_data(name, login).id
         finally:
             engine.remove_image(name)
     return f"{repository}@{digest}"
@@ -59,7 +59,7 @@ def is_in_registry(engine: Engine, image: str) -> bool:
     """False only where the registry answers, and says that it has no such image."""
     with _talking("look up", image) as login:
         try:
-            engine.client.api.inspect_distribution(image, auth_config=login)
+            engine.client.images.get_registry_data(image, login)
         except APIError as error:
             if not _MISSING.search(str(error.explanation)):
                 raise

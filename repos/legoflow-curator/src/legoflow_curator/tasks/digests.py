@@ -4,22 +4,26 @@ import hashlib
 import json
 import os
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any
 
 from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.ownership import content_digest, is_litter
 from legoflow_curator.tasks.layout import TaskDir
+from legoflow_curator.tasks.overrides import published_image, restore
 from legoflow_curator.tasks.rewards import AS_BINARY
 
 EVERYTHING = "*"
 
 
 def part_digests(task: TaskDir) -> dict[str, str]:
-    """One for each file and folder at the top of the task. Scores, tags, network and reward count in none."""
-    parts = {task.toml.name: hashlib.sha256(_settings(task))}
+    """One for each file and folder at the top of the task. Scores, tags and what `publish` sets count in none."""
+    config, parts = task.read_toml(), dict[str, Any]()
     for name, fact in _facts(task):
         if not is_litter(name.rpartition("/")[2]):
             parts.setdefault(name.partition("/")[0], hashlib.sha256()).update(fact)
-    return {name: total.hexdigest() for name, total in parts.items()}
+    digests = {name: total.hexdigest() for name, total in parts.items()}
+    settings = _settings(config, digests.get(task.environment.name, ""))
+    return {task.toml.name: hashlib.sha256(settings).hexdigest(), **digests}
 
 
 def digest_of(parts: Mapping[str, str], names: Collection[str]) -> str:
@@ -32,9 +36,18 @@ def digest(task: TaskDir) -> str:
     return digest_of(part_digests(task), [EVERYTHING])
 
 
+def graded_digest(task: TaskDir) -> str:
+    """Of all that a reward rests on. A task and its published copies have the same."""
+    return digest_of(
+        part_digests(task), [path.name for path in (task.toml, task.environment, task.tests, task.solution)]
+    )
+
+
 def first_format_digest(task: TaskDir, *, with_litter: bool = True) -> str:
     """The one digest that evidence.json and a receipt of format 1 hold."""
-    total = hashlib.sha256(_settings(task))
+    config = task.read_toml()
+    environment = part_digests(task).get(task.environment.name, "") if published_image(config) else ""
+    total = hashlib.sha256(_settings(config, environment))
     for name, fact in _facts(task):
         if with_litter or not is_litter(name.rpartition("/")[2]):
             total.update(fact)
@@ -46,8 +59,9 @@ def has_first_format_digest(task: TaskDir, stored: Collection[str | None]) -> bo
     return first_format_digest(task) in stored or first_format_digest(task, with_litter=False) in stored
 
 
-def _settings(task: TaskDir) -> bytes:
-    config = {key: value for key, value in task.read_toml().items() if key not in ("metadata", "scoring")}
+def _settings(whole: dict[str, Any], environment: str) -> bytes:
+    restore(whole, environment)
+    config = {key: value for key, value in whole.items() if key not in ("metadata", "scoring")}
     for table in (config.get("agent"), config.get("verifier", {}).get("environment")):
         for key in ("network_mode", "allowed_hosts"):
             (table or {}).pop(key, None)
