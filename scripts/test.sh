@@ -27,6 +27,8 @@ set_up_python dev
 need npm npm
 if ! $quick; then
   set_up_docker
+  need docker-registry docker-registry
+  [ "$tier" != extended ] || need slirp4netns slirp4netns
   have chromium-browser || have google-chrome || need chromium chromium
 fi
 

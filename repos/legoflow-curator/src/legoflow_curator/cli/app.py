@@ -41,6 +41,7 @@ COMMANDS = {
     "score": "score",
     "tag": "tag",
     "publish": "publish",
+    "recheck": "recheck",
     "audit": "audit",
     "analyze": "analyze",
     "dashboard": "dashboard",
@@ -57,7 +58,7 @@ COMMANDS = {
 # These start a workspace, or fill it for hours, so git must ignore it before they begin.
 _MAKE_A_WORKSPACE = ("init", "collect", "create", "farm")
 # These change what index.yaml counts, and do not write it themselves.
-_CHANGE_THE_COUNTS = ("validate", "audit", "decontaminate", "reject")
+_CHANGE_THE_COUNTS = ("validate", "recheck", "audit", "decontaminate", "reject")
 
 
 def _print_version(wanted: bool) -> None:

@@ -74,7 +74,7 @@ def with_options(group: type) -> Callable[[Callable[..., None]], Callable[..., N
 
         @functools.wraps(command)
         def wrapper(**values: Any) -> None:
-            command(shared=group(**{name: values.pop(name) for name in fields}), **values)
+            command(shared=group(**{name: values.pop(name) for name in fields if name in values}), **values)
 
         parameters = [*own, *fields.values()]
         wrapper.__dict__["__signature__"] = inspect.Signature(parameters)

@@ -10,13 +10,13 @@ from legoflow_curator.workspace import Workspace
 OPEN_COPY = "open_swe_tasks"
 
 
-def harbor_run(workspace: Workspace, folder: Path, sources: Sequence[Path], *, closed: bool) -> str:
-    """Runs the tasks of `folder`, which `publish` finds when it is given `sources`."""
+def harbor_run(workspace: Workspace, folder: Path, sources: Sequence[Path], *, closed: bool, images: str = "") -> str:
+    """Runs the tasks of `folder`, which `publish` finds when it is given `sources` and the options `images`."""
     harbor = program("harbor")
     if not closed or harbor_can_close(workspace):
         return f"{harbor} run -p {shown(folder)} -a oracle"
     copy = shown(workspace.artifacts / OPEN_COPY)
-    options = "".join(f" --source {shown(source)}" for source in sources)
+    options = "".join(f" --source {shown(source)}" for source in sources) + images
     publish = f"{command_line(workspace)} publish{options} --solver-network open --output-dir {copy} --no-dashboard"
     # A task that `publish` refuses is no reason not to run the others.
     return f"{publish}; {harbor} run -p {copy} -a oracle"

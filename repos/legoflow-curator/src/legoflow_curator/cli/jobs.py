@@ -149,7 +149,7 @@ def aggregate(
     def last_pass() -> None:
         # A refused task is named in the log. It is no failure of the aggregator.
         with contextlib.suppress(typer.Exit):
-            publish(context)
+            publish(context=context)
 
     aggregator = Aggregator(open_workspace(context), interval, print)
     signal.signal(signal.SIGTERM, lambda *_: aggregator.stopping.set())

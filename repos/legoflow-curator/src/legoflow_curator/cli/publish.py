@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
-from legoflow_curator.cli.common import JsonFlag, console, next_line, open_workspace, print_json
+from legoflow_curator.cli.common import JsonFlag, console, next_line, open_workspace, print_json, shown, with_options
 from legoflow_curator.cli.harbor_run import harbor_run
+from legoflow_curator.cli.publish_options import ImageOptions, ImageProgress, image_words
 from legoflow_curator.dataset.dashboard.refresh import refresh_dashboard
+from legoflow_curator.dataset.prebuilt.shipments import Shipping
 from legoflow_curator.dataset.publish import publish_tasks, set_aside_sentence
 from legoflow_curator.domain.outcome import Status, UsageError
 from legoflow_curator.runs.figures import read_funnel
@@ -19,14 +21,17 @@ from legoflow_curator.tasks.network import SolverNetwork
 from legoflow_curator.tasks.rewards import RewardKind
 
 
+@with_options(ImageOptions)
 def publish(
     context: typer.Context,
+    shared: ImageOptions,
     output_dir: Annotated[Path | None, typer.Option(help="In place of artifacts/merged_swe_tasks.")] = None,
     source: Annotated[
         list[Path] | None, typer.Option(help="Another folder of listed tasks, or a whole swe_tasks. Repeatable.")
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Copy every task again, and move aside folders that are in the way.")
+        bool,
+        typer.Option("--force", help="Copy every task again, retry failed images, and move aside what is in the way."),
     ] = False,
     solver_network: Annotated[
         SolverNetwork | None, typer.Option(help="The copies' network: open for this pass, or closed from now on.")
@@ -45,7 +50,12 @@ def publish(
     workspace = open_workspace(context)
     sources, made = source or [], tasks_by_folder(workspace)
     weak = tasks_by_folder(workspace, Status.NEEDS_TESTS) if include_weak else {}
-    with noted_pass(workspace, into_own_folder=output_dir is None or output_dir.resolve() == workspace.merged):
+    output = (output_dir or workspace.merged).resolve()
+    chosen = shared.chosen(output)
+    with (
+        noted_pass(workspace, into_own_folder=output == workspace.merged.resolve()),
+        ImageProgress(console(stderr=True), quiet=quiet) as progress,
+    ):
         result = publish_tasks(
             workspace,
             output_dir,
@@ -55,6 +65,8 @@ def publish(
             sources=sources,
             made=made,
             weak=weak,
+            chosen=chosen,
+            shipping=Shipping(shared.at_once, force, progress),
         )
     report = look(workspace)
     result.notices += [why_no_tasks(report)] * (not result.total)
@@ -64,7 +76,11 @@ def publish(
     except UsageError as error:
         console(stderr=True).print(f"The tasks are published, but the dashboard was not refreshed: {error}")
     closed, is_news = result.solver_network == "closed", bool(result.added) and not quiet
-    trial = harbor_run(workspace, result.output, sources, closed=closed) if is_news else None
+    trial = (
+        harbor_run(workspace, result.output, sources, closed=closed, images=image_words(result)) if is_news else None
+    )
+    if trial and result.images and Path(result.images).is_absolute():
+        trial = f"tar -C {shown(Path(result.images))} -c . | docker load; {trial}"
     if as_json:
         print_json(asdict(result) | {"dashboard": url, "trial": trial, "next": report["next"]})
     else:
@@ -78,4 +94,4 @@ def publish(
             console().print(f"Next: {trial}")
         elif not (result.total or quiet):
             console().print(next_line(workspace, report["next"]))
-    raise typer.Exit(1 if result.refused else 0)
+    raise typer.Exit(1 if result.refused or result.awaiting_image else 0)

@@ -12,13 +12,15 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel, ConfigDict
 
+from legoflow_curator.dataset.choices import SolverUser
 from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.metadata import edit_toml, update_metadata, upgrade_metadata
 from legoflow_curator.tasks.network import SolverNetwork, set_network
+from legoflow_curator.tasks.overrides import CHANGES_KEY, ORIGINALS_KEY, override, restore
 from legoflow_curator.tasks.rewards import RewardKind, reward_kind, set_reward
 
-CHANGES_KEY, VERIFIED_KEY, WEAK_KEY = "published_changes", "verified_by_curator", "needs_tests"
+VERIFIED_KEY, WEAK_KEY = "verified_by_curator", "needs_tests"
 # These say what a task's files are, so they come with the files.
 _DERIVED = (
     "difficulty",
@@ -27,9 +29,12 @@ _DERIVED = (
     "format_version",
     "model_written_tests",
     CHANGES_KEY,
+    ORIGINALS_KEY,
     VERIFIED_KEY,
     WEAK_KEY,
 )
+
+_OF_THE_IMAGE = {"destination", "agents", "image", "image_of"}
 
 
 class Changes(BaseModel):
@@ -37,11 +42,30 @@ class Changes(BaseModel):
 
     network: SolverNetwork = "closed"
     reward: RewardKind = "binary"
+    solver_timeout: int | None = None
+    solver_user: SolverUser = "solver"
+    destination: str = ""
+    """Where the image is. It may be a path of this machine, so the copy does not record it."""
+    agents: tuple[str, ...] = ()
+    image: str | None = None
+    image_of: str | None = None
+
+    def with_image_of(self, other: "Changes | None") -> "Changes":
+        return self.model_copy(update=(other or Changes()).model_dump(include=_OF_THE_IMAGE))
+
+    def fulfils(self, wanted: "Changes") -> bool:
+        """`wanted` names no image, since each task has its own."""
+        plain = self.model_copy(update={"image": None, "image_of": None}) if self.image else self
+        return plain == wanted and bool(self.image) == bool(self.destination)
 
     def within_reach(self, task: TaskDir, *, foreign: bool) -> "Changes":
-        """Those that `task` can take. A grader that cannot give a fraction scores as it did."""
+        """Those that `task` can take. A grader that cannot give a fraction scores as it did.
+
+        Another maker's task keeps its own environment, since no leak scan can vouch for it.
+        """
         is_kept = self.reward != "binary" and (foreign or reward_kind(task) is None)
-        return self.model_copy(update={"reward": "binary"}) if is_kept else self
+        changes = self.with_image_of(None) if foreign else self
+        return changes.model_copy(update={"reward": "binary"}) if is_kept else changes
 
     def make(self, copy: TaskDir, scratch: Path, *, foreign: bool) -> None:
         if not foreign:
@@ -50,11 +74,23 @@ class Changes(BaseModel):
 
     def apply(self, document: tomlkit.TOMLDocument, *, foreign: bool) -> None:
         """To a task.toml that `TaskDir.read_toml` accepts. `foreign` marks another maker's task as such."""
+        restore(document)
         set_network(document, self.network)
-        record = tomlkit.inline_table()
-        record.update({"network": self.network} | self.model_dump(exclude_defaults=True))
+        values = {"network": self.network} | self.model_dump(
+            mode="json", exclude_defaults=True, exclude={"destination"}
+        )
+        if self.agents and self.network == "closed":
+            # Nothing is left to install, and some sandboxes can close a network only from the start.
+            values["setup_network"] = "allowlist"
+        originals = override(document, values)
         metadata = document.setdefault("metadata", tomlkit.table())
-        metadata[CHANGES_KEY] = record
+        for key, recorded in ((CHANGES_KEY, values), (ORIGINALS_KEY, originals)):
+            if recorded:
+                table = tomlkit.inline_table()
+                table.update(recorded)
+                metadata[key] = table
+            else:
+                metadata.pop(key, None)
         if foreign:
             metadata[VERIFIED_KEY] = False
 

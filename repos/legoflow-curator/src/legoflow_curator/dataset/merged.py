@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import tomlkit
 from filelock import FileLock
 
 from legoflow_curator import ownership
+from legoflow_curator.dataset.choices import Choices, read_choices, write_choices
 from legoflow_curator.dataset.copies import Changes, edited_metadata
 from legoflow_curator.dataset.receipts import (
     FORMAT_VERSION,
@@ -68,6 +69,14 @@ class MergedFolder:
         if chosen:
             write_atomic(path, chosen)
         return "fraction" if path.exists() and path.read_bytes().strip() == b"fraction" else "binary"
+
+    def choices(self, chosen: Mapping[str, object]) -> Choices:
+        """They hold for the folder too. Only an open folder stores `chosen`."""
+        path = self.private / "choices.json"
+        choices = read_choices(path).updated(chosen)
+        if chosen and self._scratch.exists():
+            write_choices(path, choices)
+        return choices
 
     def task(self, task_id: str) -> TaskDir:
         return TaskDir(self.folder / task_id)
@@ -131,12 +140,12 @@ class MergedFolder:
         tomls = tuple(document.as_string() for document in documents)
         self.record(task_id, receipt.model_copy(update={"changes": changes, "tomls": tomls}))
 
-    def withdraw(self, task_ids: list[str]) -> None:
-        """A copy is deleted only where its source holds the same files. Any other is set aside."""
+    def withdraw(self, task_ids: list[str], *, keep: bool = False) -> None:
+        """A copy is deleted only where its source holds the same files, and never with `keep`. Else it is set aside."""
         self.manifest.remove(*task_ids)
         for task_id in task_ids:
             copy, source = self.task(task_id), self.source_of(task_id)
-            claim = self.receipts[task_id].claim(copy, source, remakeable=_same_files(copy, source))
+            claim = self.receipts[task_id].claim(copy, source, remakeable=not keep and _same_files(copy, source))
             self._note(ownership.remove(claim, aside=self._aside, scratch=self._scratch))
             self._receipt_path(task_id).unlink()
             del self.receipts[task_id]

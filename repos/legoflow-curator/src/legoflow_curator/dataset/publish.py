@@ -3,24 +3,28 @@
 import errno
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import batched
 from pathlib import Path
 
+from legoflow_curator.dataset.choices import Choices
 from legoflow_curator.dataset.copies import Changes, make_copy, mark_weak
 from legoflow_curator.dataset.exclusions import load_exclusions
 from legoflow_curator.dataset.listings import Made, Source, read_listings, same_task, stamp_of
 from legoflow_curator.dataset.merged import MergedFolder
 from legoflow_curator.dataset.parallel import spread
+from legoflow_curator.dataset.prebuilt.shipments import Shipped, Shipping
+from legoflow_curator.dataset.publication import Publication, count_tasks
 from legoflow_curator.dataset.receipts import Receipt
 from legoflow_curator.dataset.rejections import load_rejections
 from legoflow_curator.dataset.screened import screen_offers
 from legoflow_curator.dataset.screening import screening_notices
 from legoflow_curator.domain.outcome import BrokenTask, Halt, Reason
 from legoflow_curator.gates.standing import Standing, standing
+from legoflow_curator.tasks.digests import graded_digest, part_digests
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.tasks.metadata import upgrade_metadata
@@ -31,49 +35,6 @@ from legoflow_curator.workspace import Workspace
 _BATCH = 500
 """How many copies are listed at once, and so how many a kill can cost."""
 _NAMED = 5
-
-
-@dataclass
-class Publication:
-    """What one pass did."""
-
-    output: Path
-    solver_network: SolverNetwork = "closed"
-    reward: RewardKind = "binary"
-    total: int = 0
-    """The tasks that the merged folder now lists."""
-    unverified: int = 0
-    """Those of them that are another maker's."""
-    weak: int = 0
-    """Those of them that need tests."""
-    without_fraction: list[str] = field(default_factory=list)
-    """Those of them that score as they did, since their grader cannot give the fraction that was asked for."""
-    added: list[str] = field(default_factory=list)
-    updated: list[str] = field(default_factory=list)
-    withdrawn: list[str] = field(default_factory=list)
-    excluded: dict[str, str] = field(default_factory=dict)
-    """Left out by `reject` or `decontaminate`, each with the reason."""
-    refused: dict[str, str] = field(default_factory=dict)
-    """Listed but not copied, each with a sentence that names the task, the cause and the remedy."""
-    notices: list[str] = field(default_factory=list)
-    """What else the user should know, as sentences."""
-    set_aside: list[Path] = field(default_factory=list)
-    fingerprint: str = ""
-    """Differs whenever the published tasks do."""
-
-    @property
-    def changed(self) -> bool:
-        return bool(self.added or self.updated or self.withdrawn)
-
-    def summary(self) -> str:
-        counts = {name: len(getattr(self, name)) for name in ("added", "updated", "withdrawn", "excluded", "refused")}
-        news = ", ".join(f"{count} {name}" for name, count in counts.items() if count) or "nothing new"
-        foreign = f" Not verified by Curator: {self.unverified}." if self.unverified else ""
-        weak = f" Not verified, since hard-coding scores: {self.weak}." if self.weak else ""
-        network = " The solver's network is open." if self.solver_network == "open" else ""
-        partial = self.total - len(self.without_fraction)
-        reward = f" Partial credit in {_tasks(partial)}." if self.reward == "fraction" else ""
-        return f"{_tasks(self.total)} in {self.output} ({news}).{foreign}{weak}{network}{reward}"
 
 
 def set_aside_sentence(path: Path) -> str:
@@ -90,19 +51,40 @@ def publish_tasks(
     sources: Sequence[Path] = (),
     made: Made | None = None,
     weak: Made | None = None,
+    chosen: Mapping[str, object] | None = None,
+    shipping: Shipping | None = None,
 ) -> Publication:
-    """One pass over the workspace's task folders and `sources`. Trouble with one task is reported, not raised."""
+    """One pass over the workspace's task folders and `sources`. Trouble with one task is reported, not raised.
+
+    `chosen` has new values for the folder's `Choices`. Where images are missing, a second pass follows their sending.
+    """
     merged = MergedFolder((output or workspace.merged).resolve())
     # Bad arguments are refused before the folder is made. What is listed is read again under its lock.
     if not merged.private.is_dir():
         read_listings(workspace, sources, made or {}, merged.folder, weak or {})
-    with _disk_errors(merged.folder), merged.opened():
-        listings = read_listings(workspace, sources, made or {}, merged.folder, weak or {})
-        network = merged.network(solver_network, workspace.settings.validation.solver_network)
-        changes = Changes(network=network, reward=merged.reward(reward))
-        result = Publication(merged.folder, network, changes.reward, refused=listings.faults)
-        _Pass(workspace, merged, listings.tasks, changes, force, result).run(made or {})
-    return result
+        merged.choices(chosen or {})
+
+    def one_pass(shipped: Shipped) -> _Pass:
+        with _disk_errors(merged.folder), merged.opened():
+            listings = read_listings(workspace, sources, made or {}, merged.folder, weak or {})
+            choices = merged.choices(chosen or {})
+            network = merged.network(solver_network, workspace.settings.validation.solver_network)
+            kept = choices.model_dump(include={"agents", "solver_timeout", "solver_user"})
+            changes = Changes(network=network, reward=merged.reward(reward), destination=choices.destination, **kept)
+            images = choices.registry or (choices.image_dir and os.path.normpath(merged.folder / choices.image_dir))
+            result = Publication(merged.folder, network, changes.reward, images=images, refused=listings.faults, **kept)
+            (done := _Pass(workspace, merged, listings.tasks, choices, changes, force, result, shipped)).run(made or {})
+        return done
+
+    first = one_pass(Shipped())
+    if not first.awaiting:
+        return first.result
+    from legoflow_curator.dataset.prebuilt.shipping import ship
+
+    # This may take hours, so the folder is not locked meanwhile.
+    last = one_pass(ship(workspace, merged.folder, first.choices, [*first.awaiting.values()], shipping or Shipping()))
+    last.result.follow(first.result)
+    return last.result
 
 
 @dataclass(frozen=True)
@@ -119,9 +101,13 @@ class _Pass:
     workspace: Workspace
     merged: MergedFolder
     offered: dict[str, Source]
+    choices: Choices
     changes: Changes
     force: bool
     result: Publication
+    shipped: Shipped
+    awaiting: dict[str, TaskDir] = field(default_factory=dict)
+    """The tasks that want an image which `shipped` does not have."""
 
     def run(self, made: Made) -> None:
         rejected, excluded = load_rejections(self.workspace).of_task, load_exclusions(self.workspace).of_task
@@ -141,12 +127,34 @@ class _Pass:
 
     def _amend(self) -> None:
         for name, receipt in sorted(self.merged.receipts.items()):
-            if receipt.changes != self.changes and self.merged.holds(name):
+            if not (receipt.changes and receipt.changes.fulfils(self.changes)) and self.merged.holds(name):
                 with self._refusing(name):
-                    changes = self.changes.within_reach(self.merged.task(name), foreign=receipt.foreign)
-                    if changes != receipt.changes:
+                    copy, had = self.merged.task(name), receipt.changes
+                    wanted = self.changes.within_reach(copy, foreign=receipt.foreign)
+                    changes = wanted.with_image_of(had)
+                    if not changes.fulfils(wanted):
+                        # Until its new image is there, it keeps the old one, and still takes the other changes.
+                        changes = self._with_image(copy, wanted) or changes
+                    if changes != had and name in self.merged.receipts:
                         self.merged.amend(name, changes)
                         self.result.updated.append(name)
+
+    def _with_image(self, task: TaskDir, wanted: Changes) -> Changes | None:
+        """None where the task awaits its image, or is refused for it."""
+        self.awaiting.pop(task.id, None)
+        if not wanted.destination:
+            return wanted
+        shipment = self.shipped.shipments.get(task.id)
+        if shipment is None or shipment.digest != graded_digest(task):
+            self.awaiting[task.id] = task
+        elif shipment.image:
+            return wanted.model_copy(
+                update={"image": shipment.image, "image_of": part_digests(task)[task.environment.name]}
+            )
+        else:
+            self._withdraw([task.id])
+            self._refuse(task.id, f"{task.id}: its image failed a gate. {shipment.fault} --force tries it again.")
+        return None
 
     def _unlisted(self, published: set[str]) -> Iterator[str]:
         """A copy whose source is gone is the only one, and stays unless it was itself unlisted."""
@@ -164,6 +172,8 @@ class _Pass:
 
     def _withdraw(self, names: Iterable[str]) -> None:
         ours = sorted(self.merged.receipts.keys() & set(names))
+        for name in ours:
+            self.awaiting.pop(name, None)
         self.result.withdrawn += [name for name in ours if self.merged.holds(name)]
         self.merged.withdraw(ours)
 
@@ -224,7 +234,9 @@ class _Pass:
         name, foreign = offer.task.id, offer.standing is Standing.FOREIGN
         replaces = name in self.merged.receipts and self.merged.holds(name)
         with self._refusing(name), self.merged.staging() as staging:
-            changes = self.changes.within_reach(offer.task, foreign=foreign)
+            changes = self._with_image(offer.task, self.changes.within_reach(offer.task, foreign=foreign))
+            if changes is None:
+                return
             copy = make_copy(offer.task, Path(staging), changes, foreign=foreign)
             if weak := offer.standing is Standing.WEAK:
                 mark_weak(copy)
@@ -262,7 +274,12 @@ class _Pass:
         if result.reward == "fraction":
             partial = {name for name, each in receipts.items() if each.changes and each.changes.reward == "fraction"}
             result.without_fraction = sorted(published - partial)
-        stamps = [receipt.stamp for receipt in receipts.values()]
+        taken = [receipt.changes for receipt in receipts.values() if receipt.changes]
+        result.prebuilt = sum(bool(each.image) and each.destination == self.changes.destination for each in taken)
+        result.sent, result.sent_bytes = sorted(self.shipped.sent), self.shipped.sent_bytes
+        late = "They changed or arrived while images were sent."
+        result.awaiting_image = {name: self.shipped.troubles.get(name, late) for name in sorted(self.awaiting)}
+        stamps = [*(receipt.stamp for receipt in receipts.values()), *(each.image for each in taken if each.image)]
         state = [self.changes.model_dump_json(), *sorted(published), *stamps]
         result.fingerprint = hashlib.sha256("\n".join(state).encode()).hexdigest()
         result.notices += self._notices(published, made)
@@ -274,19 +291,29 @@ class _Pass:
             folder = (self.merged.folder / source).resolve()
             yield f"Tasks in {folder} predate some of today's gates. Their copies stay. Run `validate {folder}`."
         if kept := result.without_fraction:
-            some = ", ".join(kept[:_NAMED]) + (f" and {len(kept) - _NAMED} more" if kept[_NAMED:] else "")
             yield (
-                f"No partial credit in {_tasks(len(kept))}, whose grader cannot give it and scores as before: {some}. "
-                "If an earlier Curator made a task, `validate` gives it today's grader. Another tool's keeps its own."
+                f"No partial credit in {count_tasks(len(kept))}, whose grader cannot give it and scores as before: "
+                f"{_some(kept)}. If an earlier Curator made a task, `validate` gives it today's grader. "
+                "Another tool's keeps its own."
             )
+        for cause in dict.fromkeys(result.awaiting_image.values()):
+            names = [name for name, its in result.awaiting_image.items() if its == cause]
+            yield f"No image for {_some(names)}. {cause} The next `publish` goes on from here."
+        if result.images and result.unverified:
+            yield f"No image for {count_tasks(result.unverified)} of other tools, which keep their own environments."
         for name in sorted(receipts.keys() - published - result.refused.keys()):
             yield f"{name} was unlisted in {self.merged.folder}, and stays so. --force copies and lists it again."
-        for folder, names in made.items():
-            missing = set(names) - published - self.offered.keys() - result.excluded.keys()
+        for folder, ids in made.items():
+            missing = set(ids) - published - self.offered.keys() - result.excluded.keys()
             if listed := missing and missing.intersection(Manifest(folder).ids()):
-                yield f"Not published: {_tasks(len(listed))} in {folder}. Add `--source {folder}`."
+                yield f"Not published: {count_tasks(len(listed))} in {folder}. Add `--source {folder}`."
             if gone := [name for name in missing if not (folder / name).exists()]:
-                yield f"Not published: {_tasks(len(gone))} gone from {folder}. Give --source the folder's new place."
+                remedy = "Give --source the folder's new place."
+                yield f"Not published: {count_tasks(len(gone))} gone from {folder}. {remedy}"
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if names[_NAMED:] else "")
 
 
 def _judge(task: TaskDir) -> _Offer | str:
@@ -320,7 +347,3 @@ def _disk_errors(folder: Path) -> Iterator[None]:
             raise
         remedy = "Free some space and run `publish` again; no task was lost."
         raise Halt(Reason.DISK, f"The disk that holds {folder} is full. {remedy}") from error
-
-
-def _tasks(count: int) -> str:
-    return f"{count} task{'' if count == 1 else 's'}"

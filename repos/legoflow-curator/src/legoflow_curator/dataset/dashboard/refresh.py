@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from legoflow_curator.dataset.dashboard.site import OWN_NAME, Funnel, Site, build_site, update_funnel, update_rejections
-from legoflow_curator.dataset.publish import Publication
+from legoflow_curator.dataset.publication import Publication
 from legoflow_curator.dataset.records import RECORDS_NAME, TAGS_NAME
 from legoflow_curator.domain.outcome import UsageError
 from legoflow_curator.files import user_path, write_atomic
