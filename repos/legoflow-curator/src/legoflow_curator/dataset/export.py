@@ -10,6 +10,7 @@ from legoflow_curator.dataset.admission import admit
 from legoflow_curator.dataset.pool import Item
 from legoflow_curator.dataset.records import Record
 from legoflow_curator.dataset.selection import Exported, nothing_left
+from legoflow_curator.dataset.swebench import HARNESS_COLUMNS, harness_fields
 from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.tasks.layout import TaskDir
 
@@ -24,7 +25,7 @@ _LABELS = (
     *("merge_commit", "root_commit", "license", "language", "category", "difficulty_label", "instruction_source"),
     "tagged_by",
 )
-COLUMNS = dict.fromkeys((*_SWE_BENCH, *_LABELS, "split"), "string") | {
+COLUMNS = dict.fromkeys((*_SWE_BENCH, *_LABELS, "split", *HARNESS_COLUMNS), "string") | {
     "tags": "list",
     "pull_number": "int64",
     "difficulty_score": "float64",
@@ -68,6 +69,8 @@ def to_record(item: Item) -> Record:
         "difficulty_score": facts.difficulty_score,
         "test_strength": facts.test_strength,
         "format_version": FORMAT_VERSION,
+        **{name: str(given.get(name) or "") for name in HARNESS_COLUMNS},
+        **(harness_fields(item.source, tests) if isinstance(item.source, TaskDir) else {}),
     }
     return {name: values[name] for name in COLUMNS}
 
