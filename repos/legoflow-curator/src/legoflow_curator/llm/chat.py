@@ -74,7 +74,7 @@ class _Connection(httpx2.AsyncClient):
     """What is raised here, the client retries."""
 
     def __init__(self, provider: Provider) -> None:
-        super().__init__(verify=_trust(), trust_env=not provider.is_local)
+        super().__init__(verify=_trust(), trust_env=not provider.is_local, timeout=None)
         self._provider = provider
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
@@ -85,8 +85,8 @@ class _Connection(httpx2.AsyncClient):
             request.headers["authorization"] = f"Bearer {key}"
 
         async def send(body: dict[str, Any]) -> httpx2.Response:
-            parts = {"headers": request.headers, "extensions": request.extensions, "content": json.dumps(body)}
-            return await super(_Connection, self).send(httpx2.Request(request.method, request.url, **parts), **options)
+            changed = self.build_request("POST", request.url, headers=request.headers, content=json.dumps(body))
+            return await super(_Connection, self).send(changed, **options)
 
         try:
             # The client's own limit is on silence, which a server that drips spaces never reaches.

@@ -46,7 +46,8 @@ class Signatures:
 
 class Upstream(httpx.AsyncClient):
     def __init__(self, provider: Provider) -> None:
-        super().__init__(trust_env=not provider.is_local, limits=httpx.Limits(max_keepalive_connections=0))
+        seconds, unlimited = provider.settings.request_timeout, httpx.Limits(max_connections=None)
+        super().__init__(trust_env=not provider.is_local, timeout=seconds, limits=unlimited)
         self._provider = provider
         self._signatures = Signatures()
 
@@ -58,8 +59,8 @@ class Upstream(httpx.AsyncClient):
         request.headers["accept-encoding"] = "identity"
 
         async def send(body: dict[str, Any]) -> httpx.Response:
-            parts = {"headers": request.headers, "extensions": request.extensions, "content": json.dumps(body)}
-            return await super(Upstream, self).send(httpx.Request(request.method, request.url, **parts), **options)
+            changed = self.build_request("POST", request.url, headers=request.headers, content=json.dumps(body))
+            return await super(Upstream, self).send(changed, **options)
 
         response = await send_limited(self._provider, body, send)
         if response.is_closed:
