@@ -126,7 +126,8 @@ class Pipeline:
             attempt.clock.enter("mend")
             exchange.mend()
         except Halt as trouble:
-            if kept or not trouble.is_error:
+            # A task that a cluster's node has just made is in the staging folder, and is as new as one made here.
+            if (kept and not kept.root.is_relative_to(attempt.folder)) or not trouble.is_error:
                 raise
             # It has passed the other gates, so the next run takes it up from here.
             finished = self._commit(attempt, exchange.candidate)
