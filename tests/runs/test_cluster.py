@@ -4,13 +4,17 @@ import json
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 
 import pytest
 
 from legoflow_curator.gates.standing import Standing, standing
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.manifest import Manifest
-from tests.support.cli import ROOT, clean_env, command, curator
+from tests.support.cli import ROOT, clean_env, command, curator, curator_json
+from tests.support.lengths import SETTINGS, honest, is_agent, verified, write_repository
+from tests.support.model_server import Fail, ModelServer
+from tests.support.models import configure, role_of
 from tests.support.shapes import QUICK, two_fixes
 
 pytestmark = [pytest.mark.docker, pytest.mark.slow]
@@ -23,6 +27,20 @@ def tasks(workspace):
     return {name: TaskDir(manifest.folder / name) for name in manifest.ids()}
 
 
+@contextmanager
+def two_nodes(env):
+    """The cluster's process, and the settings that send a run to it."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        tempfile.TemporaryDirectory() as short,
+        subprocess.Popen(
+            [sys.executable, "-m", "tests.support.ray_cluster", short], cwd=ROOT, env=env, **pipes
+        ) as cluster,
+    ):
+        address = next(line for line in cluster.stdout if line.startswith("address ")).split()[1]
+        yield cluster, {"executor": {"kind": "ray", "address": address}, "machine": {"max_concurrent": 1}}
+
+
 @pytest.mark.extended
 def test_with_a_node_killed_midway_it_makes_the_tasks_of_a_local_run(tmp_path):
     history, local, remote = two_fixes(tmp_path), tmp_path / "local", tmp_path / "remote"
@@ -33,14 +51,7 @@ def test_with_a_node_killed_midway_it_makes_the_tasks_of_a_local_run(tmp_path):
     curator(local, "farm", history.path)
 
     options = {"env": env, "text": True, "stdout": subprocess.PIPE}
-    with (
-        tempfile.TemporaryDirectory() as short,
-        subprocess.Popen(
-            [sys.executable, "-m", "tests.support.ray_cluster", short], cwd=ROOT, stdin=subprocess.PIPE, **options
-        ) as cluster,
-    ):
-        address = next(line for line in cluster.stdout if line.startswith("address ")).split()[1]
-        settings = {"executor": {"kind": "ray", "address": address}, "machine": {"max_concurrent": 1}}
+    with two_nodes(env) as (cluster, settings):
         config = json.loads(QUICK)
         config["runtime_info"]["input"] |= settings
         (remote / "config.yaml").write_text(json.dumps(config))
@@ -58,3 +69,36 @@ def test_with_a_node_killed_midway_it_makes_the_tasks_of_a_local_run(tmp_path):
         for path in ("instruction.md", "tests/expected.json", "solution/fix.patch", "environment/Dockerfile"):
             assert (task.root / path).read_bytes() == (other.root / path).read_bytes()
         assert standing(other) is Standing.VERIFIED
+
+
+@pytest.mark.extended
+def test_the_driver_repairs_and_writes_for_the_nodes_and_a_models_trouble_loses_no_task(tmp_path):
+    repository, workspace = write_repository(tmp_path / "lengths"), tmp_path / "ws"
+    # The cluster keeps its token in this home.
+    env = clean_env(tmp_path / "home", **LOOPBACK)
+
+    def down_for_the_first(request):
+        return Fail(503) if role_of(request) == "writer" and "test_foot" in request.text else honest(request)
+
+    def farm(expect):
+        report = curator_json(workspace, "farm", repository, "--n-concurrent", 1, env=env, expect=expect)
+        return sorted(report["pull_requests"], key=lambda outcome: outcome["number"])
+
+    with ModelServer(down_for_the_first) as server, two_nodes(env) as (_, settings):
+        configure(workspace, server, "openai_proxy", SETTINGS | settings, retries=0)
+        refused = curator(workspace, "farm", repository, env=LOOPBACK, expect=1).stderr
+        first = farm(expect=1)
+        server.script = honest
+        last = farm(expect=0)
+
+    assert "token" in refused.partition("Ray says:")[2].lower()
+    assert [outcome["reason"] for outcome in first] == ["model-unavailable", None, None]
+    # The newest is repaired on the driver, and its recipe goes to the nodes with the others.
+    assert ["node" in outcome["evidence"] for outcome in first] == [True, True, False]
+    assert [request.turn for request in server.requests if is_agent(request)] == [0, 1, 2]
+    assert first[0]["task_dir"]
+    assert last[0]["timings"]["environment"] == first[0]["timings"]["environment"]
+    assert verified(workspace) == [f"local__lengths-{number}" for number in (1, 2, 3)]
+    for task in tasks(workspace).values():
+        assert (standing(task), task.read_toml()["metadata"]["instruction_source"]) == (Standing.VERIFIED, "model")
+    assert sum(outcome["usage"]["calls"] for outcome in last) == len(server.requests) - 1

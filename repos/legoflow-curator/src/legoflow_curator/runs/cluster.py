@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 _MOST_AT_ONCE = 256
 _START_SECONDS = 300
+_FOR_NODES = ("languages", "validation", "writing", "machine")
+"""The other settings may hold a token or a key."""
 
 
 @contextmanager
@@ -48,9 +50,9 @@ def connected(address: str) -> Iterator[Any]:
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, ValueError) as error:
-        raise Halt(
-            Reason.NODE_LOST, f"No Ray cluster answers at {address}. Start one, or set executor.address."
-        ) from error
+        remedy = "Check executor.address, that the cluster is up, and that this machine has its token if it has one."
+        cause = " ".join(str(error).split())
+        raise Halt(Reason.NODE_LOST, f"Cannot join the Ray cluster at {address}. {remedy} Ray says: {cause}") from error
     # Ray installs a handler that would end the process without closing the run.
     for number, handler in handlers.items():
         signal.signal(number, handler)
@@ -148,7 +150,7 @@ class Cluster:
 
     def _start(self, node: str) -> Any:
         settings = self.store.workspace.settings
-        public = Input(languages=settings.languages, validation=settings.validation, machine=settings.machine)
+        public = Input(**{name: getattr(settings, name) for name in _FOR_NODES})
         pinned = self.ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
         actor = self.ray.remote(Node).options(num_cpus=0, max_concurrency=_MOST_AT_ONCE, scheduling_strategy=pinned)
         name = f"{self.store.ledger.id}-{self.store.options.language or 'all'}-{node[:8]}"
