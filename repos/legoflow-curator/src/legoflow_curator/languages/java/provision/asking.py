@@ -62,8 +62,8 @@ class Gradle:
         _REQUEST.write_text(
             json.dumps(request | {"without": self.omissions.libraries, "pruned": self.omissions.plugins})
         )
-        own = ["--daemon", f"--gradle-user-home={HOME}", f"-Dcurator.request={_REQUEST}"]
-        tools.run(self.program, *OPTIONS, *own, demand_option(on_demand=self.on_demand), *arguments)
+        own = ["--daemon", f"--gradle-user-home={HOME}", demand_option(on_demand=self.on_demand)]
+        tools.run(self.program, *OPTIONS, *own, *arguments, CURATOR_REQUEST=str(_REQUEST))
 
     def close(self) -> None:
         tools.run(self.program, "--quiet", f"--gradle-user-home={HOME}", "--stop")

@@ -29,10 +29,10 @@ def program(name: str, package: str, version: str) -> Path:
     return prefix / "bin" / name
 
 
-def run(*command: str | Path) -> None:
+def run(*command: str | Path, **variables: str) -> None:
     """Its output is shown only with its failure, which has it as `output`."""
     options = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {_trust_options()}"
-    env = {**os.environ, "JAVA_TOOL_OPTIONS": options, "MAVEN_OPTS": QUICK, "GRADLE_OPTS": QUICK}
+    env = {**os.environ, **variables, "JAVA_TOOL_OPTIONS": options, "MAVEN_OPTS": QUICK, "GRADLE_OPTS": QUICK}
     subprocess.check_output(command, env=env, stderr=subprocess.STDOUT, errors="replace")
 
 
