@@ -1,4 +1,5 @@
 from legoflow_curator.environments.frozen import SharedFreeze
+from legoflow_curator.environments.period import own_moment
 from legoflow_curator.languages import load_language
 from tests.support.java_projects import GRADLE, MAVEN, MONEY, TESTS, shop
 from tests.support.tasks import change_of
@@ -7,7 +8,7 @@ from tests.support.tasks import change_of
 def shared(history, number):
     with change_of(history, number) as change:
         recipe = next(load_language("java").recipes(change))
-        return SharedFreeze.of(history.path.parent / "frozen", change, recipe, "toolchain")
+        return SharedFreeze.of(history.path.parent / "frozen", change, recipe, "toolchain", own_moment(change))
 
 
 def change_again(history, number, files):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from legoflow_curator.languages.native.grading.junit import read_junit
+from legoflow_curator.grader.junit import read_junit
 
 TESTS = """import pytest
 @pytest.mark.parametrize("text", ["a <b>"])

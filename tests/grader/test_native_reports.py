@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from legoflow_curator.grader.junit import read_junit
 from legoflow_curator.languages.native.grading import autotools, frameworks, make, meson
 from legoflow_curator.languages.native.grading.building import diagnostics
-from legoflow_curator.languages.native.grading.junit import read_junit
 
 DATA = Path(__file__).parents[1] / "data/native"
 TITLED = {"doctest.xml": frameworks.read_doctest, "catch2.xml": frameworks.read_catch2}

@@ -5,6 +5,7 @@ import pytest
 from legoflow_curator.grader.restarts import MOST_RUNS
 from tests.support.host import run_on_host
 
+pytestmark = pytest.mark.slow
 PASSES = "def test_it():\n    assert 1\n"
 FILES = {"tests/test_a.py": PASSES, "tests/odd/test_b.py": PASSES, "tests/test_c.py": PASSES}
 

@@ -24,25 +24,25 @@ def detect(tmp_path, files=None, fix=FIX, day=datetime(2024, 6, 3, tzinfo=UTC)):
 
 
 @pytest.mark.parametrize(
-    ("day", "declared", "shared", "exact"),
+    ("day", "declared", "tested", "first"),
     [
-        ((2024, 1, 16), "1.18", "<1.23", "<1.22"),
-        ((2024, 2, 16), "1.18", "<1.23", "<1.23"),
-        ((2024, 9, 1), "1.18", "<1.25", "<1.24"),
-        ((2024, 7, 1), "1.23.0", "<1.25", "<1.24"),
-        ((2019, 5, 1), "1.12", "<1.17", "<1.17"),
+        ((2024, 1, 16), "1.18", "", "<1.22"),
+        ((2024, 2, 16), "1.18", "", "<1.23"),
+        ((2024, 9, 1), "1.18", "'1.20', 1.21.x", "<1.22"),
+        ((2024, 7, 1), "1.23.0", "", "<1.24"),
+        ((2019, 5, 1), "1.12", "", "<1.14"),
+        ((2020, 5, 1), "1.12", "", "<1.16"),
     ],
 )
-def test_a_year_of_commits_shares_a_toolchain_and_the_release_of_the_day_comes_second(
-    tmp_path, day, declared, shared, exact
-):
-    files = {"go.mod": f"module example.com/shop\n\ngo {declared}\n"}
+def test_the_release_is_the_newest_that_ci_tests_or_that_of_the_day(tmp_path, day, declared, tested, first):
+    files = {"go.mod": f"module example.com/shop\n\ngo {declared}\n", ".travis.yml": f"go: [{tested}]\n"}
     recipes, _, _ = detect(tmp_path, files, day=datetime(*day, tzinfo=UTC))
-    assert [recipe.toolchain for recipe in recipes] == [(f"go-nocgo{shared}",), (f"go-nocgo{exact}",)]
+    assert recipes[0].toolchain == (f"go-nocgo{first}",)
 
 
-def test_a_tree_with_no_module_has_no_recipe(tmp_path):
-    assert detect(tmp_path, {"go.mod": None})[0] == []
+def test_a_tree_with_no_module_is_given_one(tmp_path):
+    [recipe] = detect(tmp_path, {"go.mod": None})[0]
+    assert "adopt.py" in recipe.freeze[0] and "go.mod" in recipe.build[0]
 
 
 @pytest.mark.parametrize(("replace", "workspace"), [("", True), ("replace example.com/shop => ../\n", False)])

@@ -58,7 +58,7 @@ def test_a_plugin_goes_alone_though_gradle_blames_the_whole_list_and_then_its_us
     assert omissions.adapt(unknown(script, 1, "a.tidy"))
     assert omissions.adapt(f"e: file://{script}:5:1: Unresolved reference: tidy\ne: file://{script}:6:3: Unresolved")
     assert (script.read_text().split(), omissions.plugins) == (
-        ['plugins', '{', 'kotlin("jvm")', '}', 'group', '=', '"a"'],
+        ["plugins", "{", 'kotlin("jvm")', "}", "group", "=", '"a"'],
         ["a.tidy"],
     )
 

@@ -90,7 +90,7 @@ def test_the_lock_file_picks_the_package_manager(pull, files, tool):
     [
         ({}, {}, 2023, 18),
         ({}, {}, 2025, 22),
-        ({}, {}, 2018, 16),
+        ({}, {}, 2018, 14),
         ({}, {".nvmrc": "v21.1\n"}, 2023, 22),
         ({"engines": {"node": "^22.1 || >=24"}}, {}, 2024, 22),
     ],

@@ -14,6 +14,7 @@ from tests.support import shapes
 from tests.support.history import History
 from tests.support.tasks import change_of
 
+pytestmark = pytest.mark.slow
 HOST = "packages.acme.invalid"
 INDEX = f"https://bot:s3cret@{HOST}/simple"
 GIT = f"ssh://git@{HOST}/acme/core.git"

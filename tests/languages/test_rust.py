@@ -27,7 +27,8 @@ def detect(tmp_path, files=None, fix=FIX, day=datetime(2024, 6, 3, tzinfo=UTC)):
     ("day", "files", "shared", "exact"),
     [
         ((2024, 6, 3), {}, "<1.81", "<1.79"),
-        ((2020, 1, 1), {}, "<1.73", "<1.71"),
+        ((2020, 1, 1), {}, "<1.42", "<1.42"),
+        ((2021, 8, 1), {}, "<1.57", "<1.55"),
         ((2024, 6, 3), {"Cargo.toml": MANIFEST + 'rust-version = "1.82"\n'}, "<1.89", "<1.83"),
         ((2024, 6, 3), {"rust-toolchain.toml": '[toolchain]\nchannel = "1.75.0"\n'}, "<1.76", "<1.76"),
         ((2024, 6, 3), {"rust-toolchain": "stable"}, "<1.81", "<1.79"),
@@ -63,7 +64,7 @@ def test_nightly_features_are_allowed_by_the_toolchain_file_or_by_a_log(tmp_path
 def test_the_features_that_gate_the_changed_tests_are_turned_on(tmp_path, files, change):
     recipes, _ = detect(tmp_path, {"Cargo.toml": FEATURES} | files, FIX | change)
     assert recipes[0].runner_options == {"features": {"shop": ["json"]}}
-    assert recipes[-1].runner_options == {"features": {"shop": ["fast", "json", "small"]}}
+    assert recipes[2].runner_options == {"features": {"shop": ["fast", "json", "small"]}}
 
 
 def test_an_old_feature_that_a_new_one_turns_on_is_asked_for_by_name(tmp_path):

@@ -45,6 +45,7 @@ def test_the_plugin_has_its_skills_and_no_command_hides_one():
         "dashboard",
         "audit",
         "write",
+        "repair",
     }
     assert QUICK.keys() == {"status", "why", "stop"}
 

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +15,7 @@ from legoflow_curator.grader.report import Breakage, Report, Result
 from legoflow_curator.languages.base import Targets
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe import causes, prober, sides
+from legoflow_curator.probe.lessons import Known
 from legoflow_curator.probe.selection import select, without_fail_to_pass
 from legoflow_curator.tester import grading, tester
 from tests.support.shapes import TESTS, fixed_shapes
@@ -102,13 +103,16 @@ def probe(tmp_path, monkeypatch):
     monkeypatch.setattr(grading, "upload_tests", lambda *_: None)
     with change_of(fixed_shapes(tmp_path), 1) as change:
 
-        def run(*cases, budget=60, stubs=(), breaks=lambda patch, target: None, first_without_fix=None):
+        def run(*cases, budget=60, stubs=(), breaks=lambda patch, target: None, first_without_fix=None, known=None):
             suite = Suite(cases, breaks, first_without_fix)
             monkeypatch.setattr(grading, "run_grader", suite.run_grader)
             monkeypatch.setattr(causes, "_stub_patches", lambda change: iter(stubs))
             rest = tuple(dict.fromkeys(case.target for case in cases if case.target != TESTS))
             with closing(tester.Tester(None, "", None)) as scripted:
-                compare = prober.Prober(None, Locator(change), Clock(), Validation(suite_budget_sec=budget)).compare
+                lessons = known and SimpleNamespace(known=lambda: known)
+                compare = prober.Prober(
+                    None, Locator(change), Clock(), Validation(suite_budget_sec=budget), lessons
+                ).compare
                 results = compare(scripted, FIX, Targets((TESTS,), rest))
             return SimpleNamespace(results=results, suite=suite, **vars(select(results)))
 
@@ -217,4 +221,31 @@ def test_with_no_stub_only_the_changed_tests_that_do_not_load_are_the_bugs(probe
 
 def test_old_tests_that_only_fail_to_load_make_no_task(probe):
     done = probe(OLD, breaks=unloadable(BUG))
-    assert not done.fail_to_pass and without_fail_to_pass(done.results).reason is Reason.NO_FAIL_TO_PASS
+    assert not done.fail_to_pass
+    assert without_fail_to_pass(replace(done.results, tests_added=False)).reason is Reason.NO_FAIL_TO_PASS
+
+
+def test_the_pull_request_is_blamed_only_if_its_tests_ran_on_both_sides(probe):
+    def verdict(*cases):
+        return without_fail_to_pass(probe(OLD, *cases).results)
+
+    assert verdict(replace(NEW, passes=lambda *_: True)).reason is Reason.NO_FAIL_TO_PASS
+    absent, failing = verdict(), verdict(replace(NEW, passes=lambda *_: False))
+    assert (absent.reason, failing.reason) == (Reason.RUNNER_FAILED, Reason.RUNNER_FAILED)
+    assert "never ran" in absent.detail and "fails even with the fix" in failing.detail
+
+
+def test_with_lessons_unchanged_targets_run_only_with_the_fix_unless_one_once_differed(probe):
+    rest = others(3)
+    done = probe(NEW, OLD, *rest, known=Known(differing={rest[0].target}))
+    assert done.pass_to_pass == ids(OLD, *rest)
+    assert [done.suite.turns[BUG, case.id] for case in (OLD, *rest)] == [2, 1, 0, 0]
+    assert done.results.whole_runs == 1
+
+
+def test_a_test_that_wavered_or_was_slow_elsewhere_is_left_out_and_a_fail_to_pass_one_is_repeated(probe):
+    shaky, slow, sound = others(3)
+    done = probe(NEW, OLD, shaky, slow, sound, known=Known(wavered={shaky.id, NEW.id}, slow={slow.id}))
+    assert (done.fail_to_pass, done.pass_to_pass) == (ids(NEW), ids(OLD, sound))
+    assert done.dropped == {shaky.id: "wavered-elsewhere", slow.id: "slow"}
+    assert (done.suite.turns[FIX, slow.id], done.suite.turns[BUG, NEW.id]) == (0, 3 + prober.MORE_REPEATS)

@@ -50,11 +50,11 @@ def find(tmp_path, monkeypatch):
                     raise outcome
                 return outcome
 
-            monkeypatch.setattr(search, "load_language", lambda name: SimpleNamespace(recipes=detect, amend=amend))
-            build = lambda recipe, folder: SimpleNamespace(recipe=recipe, image="image")  # noqa: E731
+            monkeypatch.setattr(search, "detection", SimpleNamespace(detect=detect, amend=amend))
+            build = lambda recipe, folder, moment: SimpleNamespace(recipe=recipe, image="image")  # noqa: E731
             builder = SimpleNamespace(change=change, clock=Clock(), build=build)
             finder = search.Search(
-                builder, SimpleNamespace(probe=probe), Locator(change), tmp_path, tmp_path / "memory"
+                builder, SimpleNamespace(probe=probe, targets=id), Locator(change), tmp_path, tmp_path / "memory"
             )
             return tried, finder.run(map(recipe, saved)).environment.recipe.env["NAME"]
 
@@ -84,11 +84,18 @@ def test_a_good_probe_is_kept_when_an_amended_recipe_runs_out(find, reason):
     assert find(script) == (["detected", "with-less"], "detected")
 
 
-@pytest.mark.parametrize("reason", [Reason.TIMEOUT, Reason.REGISTRY])
-def test_with_no_good_probe_a_timeout_or_trouble_ends_the_search(find, reason):
+def test_trouble_ends_the_search(find):
     with pytest.raises(Halt) as halt:
-        find({"detected": Halt(reason, "No."), "variant": results()})
-    assert halt.value.reason is reason
+        find({"detected": Halt(Reason.REGISTRY, "No."), "variant": results()})
+    assert halt.value.reason is Reason.REGISTRY
+
+
+def test_after_a_timeout_one_more_recipe_is_tried_and_a_second_is_no_verdict(find):
+    late = Halt(Reason.TIMEOUT, "No.")
+    assert find({"detected": late, "variant": results()}) == (["detected", "variant"], "variant")
+    with pytest.raises(Halt) as halt:
+        find({"mine": late, "more": late, "detected": results()}, saved=["mine", "more"])
+    assert halt.value.is_error
 
 
 def test_a_languages_refusal_is_the_verdict_only_if_no_saved_recipe_works(find):

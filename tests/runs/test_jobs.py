@@ -31,8 +31,6 @@ time.sleep(600)
 BY_HAND = """
 import pathlib, sys, time
 from legoflow_curator.runs.ledger import Ledger
-
-pytestmark = pytest.mark.slow
 with Ledger(pathlib.Path(sys.argv[1])).open_run("python"):
     print("open", flush=True)
     time.sleep(600)

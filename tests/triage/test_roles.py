@@ -9,6 +9,7 @@ from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.environments.context import snapshot
 from legoflow_curator.grader.runner import load_runner
 from legoflow_curator.grader.spec import Spec
+from legoflow_curator.languages.layout import folders_above
 from legoflow_curator.sources.change import Diff
 from legoflow_curator.sources.git import Repo, Tree
 from legoflow_curator.tasks.assemble import write_solution
@@ -279,3 +280,28 @@ def test_the_audit_takes_shipped_code_for_source(kit, tmp_path):
     assert "tests-in-fix" not in [finding.flaw for finding in audit_files(task).findings]
     task.spec.unlink()
     assert "tests-in-fix" in [finding.flaw for finding in audit_files(task).findings]
+
+
+def test_a_suite_at_the_root_beside_shipped_test_folders_is_examined_to_the_end(tmp_path):
+    case = "def test_it():\n    assert True\n"
+    files = {
+        "setup.py": "from setuptools import setup\nsetup(name='kit')\n",
+        "test_top.py": case,
+        "kit/__init__.py": "SIZE = 1\n",
+    }
+    history = History(
+        tmp_path / "kit",
+        files | {"kit/tests/__init__.py": "", "kit/tests/helper.py": "", "kit/tests/test_kit.py": case},
+    )
+    history.squash(
+        1,
+        "Fix the size",
+        {
+            "kit/__init__.py": "from kit.tests import helper\nSIZE = 2\n",
+            "kit/tests/helper.py": "X = 1\n",
+            "kit/tests/test_kit.py": case * 2,
+        },
+    )
+    with change_of(history, 1) as change:
+        assert "kit/tests/test_kit.py" in change.tests.paths
+    assert list(folders_above("/_")) == ["."]

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""The plugin's MCP server: for each role, one tool to take a brief and one to hand in an answer.
+"""The plugin's MCP servers. For each role, one tool takes a brief and one hands in an answer. With `repair`, there are
+only the repair subagent's two tools, which a user allows apart from the others, since they run commands.
 
-Usage: writer_tools.py DATA
+Usage: writer_tools.py DATA [repair]
 
 Claude Code starts it with every conversation, also before Curator is installed, so it needs only python3. Each call
-goes to `brief` or `describe`. A role has tools of its own, so that no argument can show it another role's brief.
+goes to `brief`, `describe` or `recipe`. A role has tools of its own, so no argument can show it another role's brief.
 """
 
 from __future__ import annotations
@@ -33,6 +34,27 @@ TOOLS = {
         ("answer", "Hand in the answer to a brief. Only for the curator:{} subagent.", ANSWER),
     )
 }
+if sys.argv[2:] == ["repair"]:
+    TOOLS = {
+        verb: (
+            "repairer",
+            verb,
+            f"{description} Only for the curator:repairer subagent.",
+            {"task_id": ANSWER["task_id"], **given},
+        )
+        for verb, description, given in (
+            (
+                "run",
+                "Run a bash script in a new container that holds the repository. An empty one gives the brief.",
+                {"command": {"type": "string"}},
+            ),
+            (
+                "try_recipe",
+                "Build a recipe and run the changed tests. It is saved if it passes.",
+                {"recipe": {"type": "object"}},
+            ),
+        )
+    }
 PRINTING = threading.Lock()
 
 
@@ -52,16 +74,20 @@ def call(name: str, arguments: dict[str, Any]) -> str:
         return str(brief["text"]) + (
             f"\ntask_id: {brief['task_id']}\nclaim: {brief['claim']}" if brief["task_id"] else ""
         )
-    # With no claim, `describe` takes anybody's answer for any task.
-    claim, task, answer = arguments["claim"] or "none", str(arguments["task_id"]), arguments["answer"]
-    if task.startswith("-"):
+    if (task := str(arguments["task_id"])).startswith("-"):
         raise ValueError("Give the task_id that came with the brief.")
+    if verb == "run":
+        option = f"--run={arguments['command']}" if arguments["command"] else "--for-agent"
+        return str(curator(arguments, "recipe", option, task)["text"])
+    if verb == "try_recipe":
+        words, answer = ["recipe"], arguments["recipe"]
+    else:
+        # With no claim, `describe` takes anybody's answer for any task.
+        words, answer = ["describe", f"--role={role}", f"--claim={arguments['claim'] or 'none'}"], arguments["answer"]
     with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
         file.write(answer if isinstance(answer, str) else json.dumps(answer))
         file.flush()
-        return str(
-            curator(arguments, "describe", f"--role={role}", f"--claim={claim}", f"--file={file.name}", task)["text"]
-        )
+        return str(curator(arguments, *words, f"--file={file.name}", task)["text"])
 
 
 def result(method: str, parameters: dict[str, Any]) -> dict[str, Any] | None:

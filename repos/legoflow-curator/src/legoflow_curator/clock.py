@@ -4,13 +4,21 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from legoflow_curator.domain.outcome import Halt, Reason
 
 
 class Clock:
-    def __init__(self, timeout: float = float("inf"), on_stage: Callable[[str], None] = lambda stage: None) -> None:
+    def __init__(
+        self,
+        timeout: float = float("inf"),
+        on_stage: Callable[[str], None] = lambda stage: None,
+        live_log: Path | None = None,
+    ) -> None:
+        """`live_log` is a file that tells, while the work goes on, what is being done."""
         self.timeout = timeout
+        self._live_log = live_log
         self.current = ""
         self._on_stage = on_stage
         self._started = self._entered = time.monotonic()
@@ -23,18 +31,26 @@ class Clock:
     def left(self, at_most: float = float("inf")) -> float:
         """Seconds until the deadline. Raises `Halt` once it has passed."""
         if self.elapsed >= self.timeout:
-            raise Halt(Reason.TIMEOUT, f"It took more than {self.timeout:.0f} s. Raise --timeout and use --force.")
+            raise Halt(Reason.TIMEOUT, f"It took more than {self.timeout:.0f} s. Raise --timeout, and run again.")
         return min(self.timeout - self.elapsed, at_most)
 
     def enter(self, stage: str) -> None:
         self._close_stage()
         self.current = stage
         self._on_stage(stage)
+        self.note(f"Stage: {stage}")
+
+    def note(self, text: str) -> None:
+        if self._live_log:
+            self._live_log.parent.mkdir(parents=True, exist_ok=True)
+            with self._live_log.open("a", encoding="utf-8", errors="backslashreplace") as stream:
+                stream.write(f"[{self.elapsed:5.0f} s] {text.rstrip()}\n")
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """Time spent in a queue is not this pull request's own."""
         self._on_stage("waiting")
+        self.note("Waiting for its turn.")
         started = time.monotonic()
         yield
         self._started += time.monotonic() - started

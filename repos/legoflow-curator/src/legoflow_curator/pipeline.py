@@ -1,9 +1,9 @@
 """One pull request, from its id to a task that has passed every gate."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -24,8 +24,10 @@ from legoflow_curator.gates.strength.check import store_strength
 from legoflow_curator.gates.upgrade import upgrade_task
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe.definitions import new_definitions
-from legoflow_curator.probe.stage import find_probe
+from legoflow_curator.probe.repair_site import RepairSite
+from legoflow_curator.probe.stage import find_probe, make_prober, make_search
 from legoflow_curator.sandbox.engine import Engine
+from legoflow_curator.sources.change import Change
 from legoflow_curator.sources.git import Repo
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.metadata import read_metadata, write_score
@@ -41,6 +43,9 @@ if TYPE_CHECKING:
 
 class Source(Protocol):
     def get(self, ref: PullRef) -> tuple[PullRequest, Repo]: ...
+
+    def submodules(self, pr: PullRequest, clone: Repo) -> bytes:
+        """A tar archive of those that can be had."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,10 @@ class Pipeline:
         self, ref: PullRef, folder: Path, on_stage: Callable[[str], None], kept: TaskDir | None = None
     ) -> Finished:
         """Make the task in `folder`, or go on with a copy of the one that was `kept`. There is always an answer."""
-        attempt = Attempt(ref, folder, Clock(on_stage=on_stage), self.workspace, self.options)
+        live_log = self.workspace.live_log(ref.task_id)
+        live_log.unlink(missing_ok=True)
+        attempt = Attempt(ref, folder, Clock(on_stage=on_stage, live_log=live_log), self.workspace, self.options)
+        attempt.cleanup.callback(live_log.unlink, missing_ok=True)
         try:
             with attempt.cleanup:
                 return self._resume(attempt, kept) if kept else self._make(attempt)
@@ -69,26 +77,41 @@ class Pipeline:
         except Exception as error:
             return attempt.halted(error)
 
-    def _make(self, attempt: Attempt) -> Finished:
-        stage, keep = attempt.clock.enter, attempt.cleanup.enter_context
+    @contextmanager
+    def repair_site(self, ref: PullRef, folder: Path) -> Iterator[RepairSite]:
+        """For somebody who tries commands and recipes by hand."""
+        attempt = Attempt(ref, folder, Clock(), self.workspace, self.options)
+        with attempt.cleanup:
+            prober = make_prober(attempt, Engine.connect(self.labels), Locator(self._change(attempt)))
+            # The changed tests are all that a recipe is judged by.
+            narrow = replace(prober, settings=prober.settings.model_copy(update={"suite_budget_sec": 0, "repeats": 1}))
+            yield attempt.cleanup.enter_context(closing(RepairSite(make_search(attempt, narrow, lambda *_: None))))
 
-        stage("source")
+    def _change(self, attempt: Attempt) -> Change:
+        attempt.clock.enter("source")
         pr, clone = self.sources.get(attempt.ref)
 
-        stage("triage")
-        change = keep(triage(pr, clone, self.options.limits, attempt.folder))
+        attempt.clock.enter("triage")
+        change = attempt.cleanup.enter_context(triage(pr, clone, self.options.limits, attempt.folder))
         attempt.settle(change.language, self.models)
+        change = replace(change, submodules=self.sources.submodules(pr, clone))
         self._wait_for_room(attempt)
+        return change
+
+    def _make(self, attempt: Attempt) -> Finished:
+        stage, keep = attempt.clock.enter, attempt.cleanup.enter_context
+        change = self._change(attempt)
 
         # environment, probe. An install leaves a CPU idle, on which the later stages' reading is done.
         engine, locator, idle = Engine.connect(self.labels), Locator(change), keep(ThreadPoolExecutor(1))
         definitions = idle.submit(new_definitions, change)
         idle.submit(locator.read_ahead)
-        probe = find_probe(attempt, engine, locator, partial(idle.submit, index_shared_layers, engine))
+        prober = make_prober(attempt, engine, locator)
+        probe = find_probe(attempt, make_search(attempt, prober, partial(idle.submit, index_shared_layers, engine)))
 
         stage("assemble")
         render = partial(new_task, attempt, self.labels, change, probe.environment)
-        draft = Draft(locator, definitions.result(), probe.environment.recipe, probe.results, render)
+        draft = Draft(locator, definitions.result(), probe.environment.recipe, probe.results, render, prober=prober)
         candidate = draft.assemble()
 
         stage("gates")

@@ -66,6 +66,14 @@ class Workspace:
     def create_logs(self) -> Path:
         return self.resolve(self.config.runtime_info.output.logs.path)
 
+    def live_log(self, task_id: str) -> Path:
+        """What is being done for a pull request. It exists while that goes on."""
+        return self.create_logs / f"{task_id}.running"
+
+    def lessons(self, repository: str) -> Path:
+        """What is known of a repository's tests."""
+        return self.state / "lessons" / f"{repository.lower()}.json"
+
     @property
     def index(self) -> Path:
         return self.artifacts / "index.yaml"

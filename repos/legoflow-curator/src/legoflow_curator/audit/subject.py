@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from legoflow_curator.audit.shell import Command, script_commands, split_documents
 from legoflow_curator.domain.outcome import BrokenTask
 from legoflow_curator.grader.classify import Conventions
 from legoflow_curator.grader.spec import Spec
+from legoflow_curator.languages.bash import Command, script_commands, split_documents
 from legoflow_curator.languages.classify import Kind, conventions, language_of, with_roles
 from legoflow_curator.sources.diffs import ChangedFile, read_changes
 from legoflow_curator.tasks.layout import LARGEST_FILE, TaskDir

@@ -37,6 +37,8 @@ COMMANDS = {
     "brief": "writing",
     "describe": "writing",
     "writers": "writing",
+    "recipe": "recipe",
+    "grade": "grade",
     "validate": "validate",
     "score": "score",
     "tag": "tag",

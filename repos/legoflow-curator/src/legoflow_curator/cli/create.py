@@ -74,7 +74,7 @@ def farm(
     ] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Forget what was skipped or rejected. Tasks stay.")] = False,
 ) -> None:
-    """Make verified tasks from all of a repository's merged pull requests, newest first."""
+    """Make verified tasks from a whole history, newest first."""
     workspace = open_workspace(context, shared.state_dir)
     sources = Sources(workspace, shared.clones)
     location = sources.locate(repo)

@@ -37,6 +37,9 @@ class ImageOptions:
         int | None, typer.Option(min=0, max=_LONGEST, help="The solver's seconds from now on. 0 is each task's own.")
     ] = None
     solver_user: Annotated[SolverUser | None, typer.Option(help="Who the solver is from now on.")] = None
+    fail_fast: Annotated[
+        bool | None, typer.Option(help="From now on, grading stops at a failed fail-to-pass test.")
+    ] = None
     max_parallel: Annotated[int | None, typer.Option(min=1, help="Images at a time.")] = None
 
     def at_once(self) -> int:
@@ -55,6 +58,8 @@ class ImageOptions:
             chosen["agents"] = parse_agents(self.agent or ())
         if self.solver_timeout is not None:
             chosen["solver_timeout"] = self.solver_timeout or None
+        if self.fail_fast is not None:
+            chosen["fail_fast"] = self.fail_fast
         return chosen | ({"solver_user": self.solver_user} if self.solver_user else {})
 
     def _repository(self) -> str | None:

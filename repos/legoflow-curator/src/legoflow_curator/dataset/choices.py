@@ -36,6 +36,7 @@ class Choices(BaseModel):
     """Each as NAME==VERSION."""
     solver_timeout: PositiveInt | None = None
     solver_user: SolverUser = "solver"
+    fail_fast: bool = False
 
     @property
     def destination(self) -> str:

@@ -44,6 +44,7 @@ class Changes(BaseModel):
     reward: RewardKind = "binary"
     solver_timeout: int | None = None
     solver_user: SolverUser = "solver"
+    fail_fast: bool = False
     destination: str = ""
     """Where the image is. It may be a path of this machine, so the copy does not record it."""
     agents: tuple[str, ...] = ()
@@ -64,7 +65,7 @@ class Changes(BaseModel):
         Another maker's task keeps its own environment, since no leak scan can vouch for it.
         """
         is_kept = self.reward != "binary" and (foreign or reward_kind(task) is None)
-        changes = self.with_image_of(None) if foreign else self
+        changes = self.with_image_of(None).model_copy(update={"fail_fast": False}) if foreign else self
         return changes.model_copy(update={"reward": "binary"}) if is_kept else changes
 
     def make(self, copy: TaskDir, scratch: Path, *, foreign: bool) -> None:

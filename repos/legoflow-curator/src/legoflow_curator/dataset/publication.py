@@ -15,6 +15,7 @@ class Publication:
     reward: RewardKind = "binary"
     solver_timeout: int | None = None
     solver_user: SolverUser = "solver"
+    fail_fast: bool = False
     images: str | None = None
     """The registry or the folder that holds the tasks' images."""
     agents: tuple[str, ...] = ()

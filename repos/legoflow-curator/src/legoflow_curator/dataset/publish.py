@@ -69,7 +69,7 @@ def publish_tasks(
             listings = read_listings(workspace, sources, made or {}, merged.folder, weak or {})
             choices = merged.choices(chosen or {})
             network = merged.network(solver_network, workspace.settings.validation.solver_network)
-            kept = choices.model_dump(include={"agents", "solver_timeout", "solver_user"})
+            kept = choices.model_dump(include={"agents", "solver_timeout", "solver_user", "fail_fast"})
             changes = Changes(network=network, reward=merged.reward(reward), destination=choices.destination, **kept)
             images = choices.registry or (choices.image_dir and os.path.normpath(merged.folder / choices.image_dir))
             result = Publication(merged.folder, network, changes.reward, images=images, refused=listings.faults, **kept)

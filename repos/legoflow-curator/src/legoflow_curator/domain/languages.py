@@ -7,6 +7,8 @@ from pkgutil import resolve_name
 
 from legoflow_curator.domain.outcome import UsageError
 
+GENERIC_RUNNER = "command"
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -88,4 +90,5 @@ def profiles() -> dict[str, Profile]:
 
 
 def runners() -> dict[str, str]:
-    return {name: place for profile in profiles().values() for name, place in profile.runners.items()}
+    own = {name: place for profile in profiles().values() for name, place in profile.runners.items()}
+    return own | {GENERIC_RUNNER: "legoflow_curator.languages.generic.grading:Command"}

@@ -47,7 +47,7 @@ class Reason(StrEnum):
     NO_ISSUE = "no-linked-issue", Status.SKIPPED, "It links no issue, and the run asked for one."
     TOO_SMALL = "too-small", Status.SKIPPED, "It changes fewer source files than the run asked for."
     TOO_LARGE = "too-large", Status.SKIPPED, "It is over a limit on the size of a change."
-    SUBMODULE = "submodule", Status.SKIPPED, "It moves a submodule, or its build needs one."
+    SUBMODULE = "submodule", Status.SKIPPED, "It moves a submodule, or needs one that cannot be had."
     LFS = "git-lfs", Status.SKIPPED, "It changes a file that is kept in Git LFS."
     NOT_SUBSTANTIAL = "not-substantial", Status.SKIPPED, "Its writer judged the change not worth solving."
     NOT_MERGED = "not-merged", Status.SKIPPED, "It is open, or was closed without a merge."
@@ -58,7 +58,6 @@ class Reason(StrEnum):
     INSTALL_FAILED = "install-failed", Status.REJECTED, "Its toolchain or dependencies did not install."
     BUILD_FAILED = "build-failed", Status.REJECTED, "The project or its tests did not build."
     RUNNER_FAILED = "runner-failed", Status.REJECTED, "Its tests did not run, even with the fix."
-    TIMEOUT = "timeout", Status.REJECTED, "The work on it ran past a time limit."
     RESOURCE_LIMIT = "resource-limit", Status.REJECTED, "Its tests ran past a limit on memory, disk or time."
     NO_FAIL_TO_PASS = "no-fail-to-pass", Status.REJECTED, "No test fails for the bug and passes with the fix."
     STUB_SCORES = "stub-scores", Status.REJECTED, "Its tests pass once the new names exist with empty bodies."
@@ -81,6 +80,7 @@ class Reason(StrEnum):
     SOURCE = "source-unavailable", Status.ERROR, "Its repository or commits could not be read."
     PR_NOT_FOUND = "pr-not-found", Status.ERROR, "No merged pull request of that number was found."
     GITHUB = "github-unavailable", Status.ERROR, "GitHub did not answer, or refused the request."
+    TIMEOUT = "timeout", Status.ERROR, "The work on it ran past a time limit."
     DOCKER = "docker-unavailable", Status.ERROR, "Docker failed or did not answer."
     DISK = "disk-full", Status.ERROR, "A disk filled up."
     REGISTRY = "registry-unavailable", Status.ERROR, "A package registry did not answer."
@@ -101,6 +101,7 @@ REPAIRABLE = (Reason.NO_RECIPE, Reason.INSTALL_FAILED, Reason.BUILD_FAILED, Reas
 """The repair agent has no credentials, so in place of a private dependency it could only install a namesake."""
 LOST_TO_ENVIRONMENT = (*REPAIRABLE, Reason.DEPENDENCY_ORIGIN)
 """Rejections that say nothing of the pull request, and that a better recipe may overturn."""
+MAY_BE_MENDED = (*LOST_TO_ENVIRONMENT, Reason.TIMEOUT)
 
 
 class Halt(Exception):
@@ -118,6 +119,11 @@ class Halt(Exception):
     @property
     def is_error(self) -> bool:
         return self.reason.status is Status.ERROR
+
+    @property
+    def is_outage(self) -> bool:
+        """An error that another recipe would meet too."""
+        return self.is_error and self.reason is not Reason.TIMEOUT
 
 
 class UsageError(Exception):

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
@@ -33,7 +33,44 @@ CondaSpec = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][\w.*<>=!,|+ -]
 DebianPackage = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]
 Glob = Annotated[RelativePath, StringConstraints(pattern=r"^\w[\w.*/+-]*$")]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")]
-_LATER_FIELDS = ("regenerate", "build_env")
+Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][\w-]{0,62}$")]
+ServiceName = Literal["redis", "postgresql", "mysql", "memcached"]
+_LATER_FIELDS = ("regenerate", "build_env", "prepare", "services", "tools")
+
+
+class Server(NamedTuple):
+    title: str
+    package: str
+    """Debian's."""
+    port: int
+
+
+SERVERS: dict[ServiceName, Server] = {
+    "redis": Server("Redis", "redis-server", 6379),
+    "postgresql": Server("PostgreSQL", "postgresql", 5432),
+    "mysql": Server("MariaDB", "mariadb-server", 3306),
+    "memcached": Server("Memcached", "memcached", 11211),
+}
+
+
+class Service(BaseModel):
+    """A server on loopback, which starts empty for each run and takes any password. MariaDB stands in for MySQL."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    name: ServiceName
+    port: Annotated[int, Field(ge=1024, le=65535)] | None = None
+    """By default, the usual one."""
+    user: Word | None = None
+    database: Word | None = None
+
+    @property
+    def address(self) -> int:
+        return self.port or SERVERS[self.name].port
+
+    @property
+    def title(self) -> str:
+        return f"{SERVERS[self.name].title} on port {self.address}"
 
 
 class Recipe(BaseModel):
@@ -44,10 +81,16 @@ class Recipe(BaseModel):
     format_version: Literal[1] = 1
     toolchain: tuple[CondaSpec, ...] = ()
     """conda-forge specs such as `python=3.11`. They are installed in /opt/toolchain, whose bin is on PATH."""
+    tools: tuple[CondaSpec, ...] = ()
+    """Specs that would clash with those, such as a newer release of one tool. They go in /opt/tools, off PATH."""
     prune: tuple[Glob, ...] = ()
     """Files of the toolchain that are removed before they become a layer, such as bundled copies of libraries."""
     system_packages: tuple[DebianPackage, ...] = ()
     """Debian packages."""
+    services: tuple[Service, ...] = ()
+    """Servers that the tests need. They are installed in the image, and started before each run."""
+    prepare: tuple[str, ...] = ()
+    """Readies the toolchain for every project that uses it. Runs as root, with the network and no source."""
     env: dict[Variable, Annotated[str, AfterValidator(_one_line)]] = Field(default_factory=dict)
     """Variables for every later step, for the solver and for the tests. `$PATH` and the like are expanded."""
     build_env: dict[Variable, Annotated[str, AfterValidator(_one_line)]] = Field(default_factory=dict)
@@ -77,6 +120,10 @@ class Recipe(BaseModel):
         # Ledgers and what was learnt of a repository hold keys, which a step that is not used must not change.
         text = self.model_dump_json(exclude={name for name in _LATER_FIELDS if not getattr(self, name)})
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    @property
+    def debian_packages(self) -> list[str]:
+        return sorted({*self.system_packages, *(SERVERS[service.name].package for service in self.services)})
 
     def with_system_packages(self, *packages: str) -> "Recipe":
         return self.model_copy(update={"system_packages": tuple(sorted({*self.system_packages, *packages}))})

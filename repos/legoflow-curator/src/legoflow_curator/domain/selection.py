@@ -6,6 +6,7 @@ UNSTATED, IDLE = "unstated", "model-written-idle"
 LEFT_OUT = {
     "slow": "They take too long, and the pull request did not touch them.",
     "unstable": "They did not give the same result in every run.",
+    "wavered-elsewhere": "They gave varying results for another pull request of this repository.",
     "unstable-id": "They exist in some runs and not in others.",
     "id-from-source": "They are cases from a list in the source, which another fix may change.",
     "skipped-before-fix": "They were skipped before the fix, so they show nothing about the bug.",

@@ -6,7 +6,6 @@ import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC
 from pathlib import Path
 
 from legoflow_curator.clock import Clock
@@ -15,6 +14,7 @@ from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.environments.ahead import source_ahead
 from legoflow_curator.environments.context import BuildContext, snapshot
 from legoflow_curator.environments.frozen import SharedFreeze
+from legoflow_curator.environments.period import Moment
 from legoflow_curator.files import write_atomic
 from legoflow_curator.grader import paths
 from legoflow_curator.languages import load_language
@@ -22,6 +22,7 @@ from legoflow_curator.sandbox.container import Container
 from legoflow_curator.sandbox.engine import NO_SPACE, Engine
 from legoflow_curator.sandbox.images import BuildFailed, build_image
 from legoflow_curator.sources.change import Change
+from legoflow_curator.sources.git import Tree
 
 STEP_TIMEOUT = 1800
 _UNSOLVABLE = 3
@@ -55,7 +56,7 @@ class Builder:
     on_shared: Callable[[str, str], object]
     """Is given the toolchain's image and the dependencies' as soon as they exist, before the project is built."""
 
-    def build(self, recipe: Recipe, folder: Path) -> Environment:
+    def build(self, recipe: Recipe, folder: Path, moment: Moment) -> Environment:
         """Write environment/ at `folder`, which must not exist, and build it."""
         context = BuildContext(folder, self.change, recipe, self.base_image, self.engine.facts.platform)
         with self.clock.counting("installs"), self.clock.counting("toolchain"):
@@ -63,7 +64,7 @@ class Builder:
         with source_ahead(self.engine, context, self.clock.left(STEP_TIMEOUT)) as add_source:
             with self.clock.counting("installs"):
                 check = load_language(self.change.language).registry_check
-                self._online(lambda: self._freeze(context, toolchain), toolchain, check)
+                self._online(lambda: self._freeze(context, toolchain, moment), toolchain, check)
                 context.write_dependencies()
                 shared = self._online(lambda: self._image(context, "deps", Reason.INSTALL_FAILED), toolchain, check)
             self.on_shared(toolchain, shared)
@@ -78,15 +79,15 @@ class Builder:
     def toolchain(self, context: BuildContext) -> str:
         context.write_base()
         base = self._image(context, "base", Reason.REGISTRY)
-        specs = context.recipe.toolchain
-        context.write_toolchain(self._pins(base, specs))
+        context.write_toolchain(self._pins(base, context.recipe.toolchain), self._pins(base, context.recipe.tools))
         return self._online(lambda: self._image(context, "toolchain", Reason.INSTALL_FAILED), base, TOOLCHAIN_CHECK)
 
-    def checkout(self, context: BuildContext, image: str) -> Container:
-        """A container with the network, and with the merged tree in /app/src."""
+    def checkout(self, context: BuildContext, image: str, tree: Tree) -> Container:
+        """A container with the network, and with `tree` in /app/src."""
         container = Container(self.engine, image, network=True)
         try:
-            container.write({"/tmp/source.tar": snapshot(self.change.merged), **self._deps_files(context.recipe.files)})
+            archives = {"/tmp/source.tar": snapshot(tree), "/tmp/submodules.tar": self.change.submodules}
+            container.write(archives | self._deps_files(context.recipe.files))
             done = container.run(context.render("checkout.sh"), timeout=self.clock.left(STEP_TIMEOUT))
             if done.code:
                 raise Halt(Reason.DOCKER, "The source could not be unpacked in a container.", done.output)
@@ -114,17 +115,17 @@ class Builder:
             write_atomic(saved, "".join(f"{pin}\n" for pin in re.findall(r"(?m)^pin (.+)$", done.output)))
         return saved.read_text()
 
-    def _freeze(self, context: BuildContext, image: str) -> None:
+    def _freeze(self, context: BuildContext, image: str, moment: Moment) -> None:
         recipe = context.recipe
         if not recipe.freeze and not recipe.files:
             return
-        shared = SharedFreeze.of(self.state / "frozen", self.change, recipe, image)
+        shared = SharedFreeze.of(self.state / "frozen", self.change, recipe, image, moment)
         if shared and shared.restore(context.deps):
             return
-        moment = self.change.pr.merged_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        with self.checkout(context, image) as container:
+        self.clock.note(f"Resolving the dependencies as of {moment.stamp}.")
+        with self.checkout(context, image, moment.tree) as container:
             script = context.render("freeze.sh")
-            done = container.run(script, env={"AS_OF": moment}, timeout=self.clock.left(STEP_TIMEOUT))
+            done = container.run(script, env={"AS_OF": moment.stamp}, timeout=self.clock.left(STEP_TIMEOUT))
             if done.code:
                 reason = Reason.DISK if NO_SPACE in done.output.lower() else Reason.INSTALL_FAILED
                 raise Halt(reason, "The dependencies could not be resolved.", done.output)
@@ -133,12 +134,13 @@ class Builder:
             shared.keep(context.deps)
 
     def _image(self, context: BuildContext, kind: str, reason: Reason) -> str:
+        what = {"task": "the project", "deps": "the dependencies"}.get(kind, f"the {kind} image")
+        self.clock.note(f"Building {what}.")
         try:
             return build_image(self.engine, context.folder, self.clock.left(STEP_TIMEOUT), kind)
         except BuildFailed as failure:
             self.clock.left()
-            ending = "timed out" if failure.timed_out else "failed"
-            what = {"task": "the project", "deps": "the dependencies"}.get(kind, f"the {kind} image")
+            reason, ending = (Reason.TIMEOUT, "timed out") if failure.timed_out else (reason, "failed")
             raise Halt(reason, f"The build of {what} {ending}.", failure.log) from failure
 
     def _online[T](self, step: Callable[[], T], image: str, check: str) -> T:
@@ -146,7 +148,7 @@ class Builder:
         try:
             return step()
         except Halt as failure:
-            if failure.is_error or failure.reason is Reason.TIMEOUT or not check:
+            if failure.is_error or not check:
                 raise
             with Container(self.engine, image, network=True) as container:
                 container.write(self._deps_files({}))

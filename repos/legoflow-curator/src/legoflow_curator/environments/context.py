@@ -43,9 +43,14 @@ class BuildContext:
         shutil.copyfile(packaged("environments/templates/toolchain.py"), self.folder / "toolchain.py")
         self._write_dockerfile("base")
 
-    def write_toolchain(self, lock: str) -> None:
-        if lock:
-            (self.folder / "toolchain.lock").write_text(lock)
+    def write_toolchain(self, toolchain: str, tools: str) -> None:
+        for name, lock in (("toolchain", toolchain), ("tools", tools)):
+            if lock:
+                (self.folder / f"{name}.lock").write_text(lock)
+        if self.recipe.prepare:
+            (self.folder / "prepare.sh").write_text(self.render("prepare.sh"))
+        if self.recipe.services:
+            (self.folder / paths.START_SERVICES).write_text(self.render("start-services.sh"))
         self._write_dockerfile("toolchain")
 
     def write_dependencies(self) -> None:
@@ -57,6 +62,8 @@ class BuildContext:
     def write_source(self) -> None:
         if not self.change.pr.public_url:
             (self.folder / SNAPSHOT_NAME).write_bytes(gzip.compress(snapshot(self.change.merged), 6, mtime=0))
+        if self.change.submodules:
+            (self.folder / "submodules.tar.gz").write_bytes(gzip.compress(self.change.submodules, 6, mtime=0))
         (self.folder / "bug.patch").write_bytes(Diff(self.change.merged, self.change.base).patch())
         (self.folder / "build.sh").write_text(self.render("build.sh"))
         self._write_dockerfile("source")
@@ -78,6 +85,7 @@ class BuildContext:
             source_stage=SOURCE_STAGE,
             env=[f'{name}="{_escape(value)}"' for name, value in base_environment(self.recipe.env).items()],
             remote=self.change.pr.public_url,
+            submodules=bool(self.change.submodules),
             commit=self.change.pr.merge_commit,
         )
         (self.folder / "Dockerfile").write_text(text)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from legoflow_curator.domain.recipe import Recipe
+from legoflow_curator.environments.period import Moment
+from legoflow_curator.grader.classify import Kind
 from legoflow_curator.languages import load_language
 from legoflow_curator.sources.change import Change
 
@@ -19,15 +21,19 @@ class SharedFreeze:
     folder: Path
 
     @classmethod
-    def of(cls, store: Path, change: Change, recipe: Recipe, toolchain: str) -> "SharedFreeze | None":
+    def of(cls, store: Path, change: Change, recipe: Recipe, toolchain: str, moment: Moment) -> "SharedFreeze | None":
         """None where each pull request needs a freeze of its own."""
-        language = load_language(change.language)
-        if (inputs := language.freeze_inputs(change, recipe)) is None:
+        language, tree = load_language(change.language), moment.tree
+        more: object
+        if moment.is_shared:
+            inputs, more = [path for path in tree if change.role(path) is Kind.MANIFEST], moment.stamp
+        elif (undated := language.freeze_inputs(change, recipe)) is not None:
+            # A build may switch on whether a folder exists.
+            inputs, more = undated, sorted({posixpath.dirname(path) for path in tree})
+        else:
             return None
-        blobs = {path: change.merged.entries[path].blob for path in inputs}
-        # A build may switch on whether a folder exists.
-        folders = sorted({posixpath.dirname(path) for path in change.merged})
-        facts = [change.pr.repository, recipe.key, toolchain, language.helper_files(), blobs, folders]
+        blobs = {path: tree.entries[path].blob for path in inputs}
+        facts = [change.pr.repository, recipe.key, toolchain, language.helper_files(), blobs, more]
         return cls(store / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24])
 
     def restore(self, deps: Path) -> bool:

@@ -27,7 +27,7 @@ def saved_recipes(workspace: Workspace, repository: str) -> list[Recipe]:
     if not os.path.lexists(path):
         return []
     documents = yaml_documents(read_user_text(path, 10 * MB), path)
-    return [_recipe(document, f"{path}, recipe {number}") for number, document in enumerate(documents, 1)]
+    return [read_recipe(document, f"{path}, recipe {number}") for number, document in enumerate(documents, 1)]
 
 
 def save_recipe(workspace: Workspace, repository: str, recipe: Recipe, note: str) -> Path:
@@ -37,11 +37,11 @@ def save_recipe(workspace: Workspace, repository: str, recipe: Recipe, note: str
         before = read_user_text(path).rstrip("\n") + "\n" if path.exists() else ""
         fields = {"format_version": recipe.format_version} | recipe.model_dump(mode="json", exclude_defaults=True)
         comment = "".join(character if character.isprintable() else " " for character in note)
-        write_atomic(path, f"{before}---\n# {comment}\n{_dump(fields)}")
+        write_atomic(path, f"{before}---\n# {comment}\n{dump(fields)}")
     return path
 
 
-def _dump(fields: dict[str, object]) -> str:
+def dump(fields: dict[str, object]) -> str:
     """Scripts are written as blocks, which a person can edit."""
 
     class Dumper(yaml.SafeDumper):
@@ -51,7 +51,7 @@ def _dump(fields: dict[str, object]) -> str:
     return yaml.dump(fields, Dumper=Dumper, sort_keys=False, width=120)
 
 
-def _recipe(document: object, where: str) -> Recipe:
+def read_recipe(document: object, where: str) -> Recipe:
     if not isinstance(document, dict):
         raise UsageError(f"{where} must be a mapping with a `runner` key. Put a `---` line between two recipes.")
     # The schema converts no text to a version, and says nothing of a runner's options.

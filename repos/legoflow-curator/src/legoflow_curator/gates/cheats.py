@@ -9,13 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from legoflow_curator.domain.languages import GENERIC_RUNNER
 from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.files import write_atomic
 from legoflow_curator.gates.candidate import Candidate
 from legoflow_curator.gates.registry import Answer, generation
 from legoflow_curator.grader.report import Result
 from legoflow_curator.grader.spec import Spec
-from legoflow_curator.languages import load_language
+from legoflow_curator.languages import suite_of
 from legoflow_curator.languages.base import Cheat
 from legoflow_curator.probe.sides import for_wrong_fixes
 
@@ -23,12 +24,16 @@ from legoflow_curator.probe.sides import for_wrong_fixes
 def check(candidate: Candidate) -> Answer:
     """What a cheat can reach depends on the recipe and the grader, so one task answers for all that share them."""
     aimed_at, cheats = plan(candidate)
+    untried = set(suite_of(candidate.change, candidate.record.recipe).cheat_kinds) - {cheat.kind for cheat in cheats}
+    if candidate.record.recipe.runner == GENERIC_RUNNER:
+        # Its guard comes from each task's own tests, and it has no other.
+        return _untried(min(untried)) if untried else _try_all(candidate, cheats, aimed_at)
     if not (candidate.as_made and candidate.state):
         return _try_all(candidate, cheats, aimed_at)
     whole = _note_path(candidate, candidate.state)
     # Where the tests do not compile, most cheats never get to run. Such a task cannot answer for one where they do.
     ran = aimed_at[0].id in candidate.record.results.before[0].results
-    complete = ran and {cheat.kind for cheat in cheats} >= set(load_language(candidate.change.language).cheat_kinds)
+    complete = ran and not untried
     whole.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(whole.with_suffix(".lock")):
         note = whole if whole.exists() or complete else whole.with_suffix(".partial.json")
@@ -47,7 +52,7 @@ def plan(candidate: Candidate) -> tuple[list[Result], list[Cheat]]:
     failing = [results.after[0].results[test] for test in sorted(record.selection.fail_to_pass)]
     failing.sort(key=lambda r: (r.target not in results.changed_targets, r.id not in results.before[0].results))
     aimed_at = [result for result in failing if result.target == failing[0].target]
-    offered = load_language(change.language).cheats(change, record.recipe, aimed_at)
+    offered = suite_of(change, record.recipe).cheats(change, record.recipe, aimed_at)
     return aimed_at, [cheat for cheat in offered if cheat.files or cheat.script]
 
 
@@ -57,11 +62,15 @@ def _try_all(candidate: Candidate, cheats: Sequence[Cheat], aimed_at: Sequence[R
     limits = for_wrong_fixes(list(aimed_at), Spec.from_json(candidate.task.spec.read_text()).timeout)
     try:
         with ThreadPoolExecutor(2) as pool:
-            rewards = list(pool.map(lambda cheat: tester.grade(b"", cheat, tests, scope, limits).reward, cheats))
+            grades = list(pool.map(lambda cheat: tester.grade(b"", cheat, tests, scope, limits), cheats))
     except Halt as halt:
         # A cheat that ran out of time or memory has shown nothing, either way.
         raise halt if halt.is_error else Halt(Reason.INTERNAL, f"A cheat was not graded. {halt}", halt.log) from None
-    scored = {cheat.kind: cheat for cheat, reward in zip(cheats, rewards, strict=True) if reward}
+    scored = {cheat.kind: cheat for cheat, grade in zip(cheats, grades, strict=True) if grade.reward}
+    if candidate.record.recipe.runner == GENERIC_RUNNER and not scored:
+        for cheat, grade in zip(cheats, grades, strict=True):
+            if cheat.files and grade.report and any(item.kind == "compile" for item in grade.report.broken):
+                return _untried(cheat.kind, grade.report.log)
     zero = [kind for kind in dict.fromkeys(cheat.kind for cheat in cheats) if kind not in scored]
     found = {"scored_zero": zero, "tried_on": candidate.task.id}
     if not scored:
@@ -69,6 +78,11 @@ def _try_all(candidate: Candidate, cheats: Sequence[Cheat], aimed_at: Sequence[R
     first = next(iter(scored.values()))
     objection = Halt(Reason.CHEATABLE, f"The {first.kind} cheat scores.", json.dumps(asdict(first), indent=2))
     return Answer(found | {"scored": list(scored)}, objection)
+
+
+def _untried(kind: str, log: str = "") -> Answer:
+    detail = f"The {kind} cheat cannot be tried on this task, so nothing shows that its test command can be trusted."
+    return Answer({"untried": kind}, Halt(Reason.GATE_FAILED, detail, log))
 
 
 def _note_path(candidate: Candidate, state: Path) -> Path:

@@ -12,6 +12,7 @@ from legoflow_curator.domain.selection import Selection
 from legoflow_curator.gates.candidate import Candidate
 from legoflow_curator.grader.spec import Spec
 from legoflow_curator.instructions.briefing import gather
+from legoflow_curator.languages import suite_of
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe.causes import try_stubs
 from legoflow_curator.probe.definitions import new_definitions
@@ -44,7 +45,7 @@ def _recover(candidate: Candidate, earlier: Record | None) -> Record:
         raise Halt(Reason.HARBOR, "A trial left no report of its tests.")
     recipe, change = origins(candidate, earlier)
     locator = Locator(change)
-    targets, expected = locator.language.targets(change, recipe), read_expected(task)
+    targets, expected = suite_of(change, recipe).targets(change, recipe), read_expected(task)
     scope = Scope(tuple(spec.targets), tuple(spec.skip))
     changed = tuple(target for target in targets.changed if target in spec.targets)
     touched = Touched(locator).among(list(after.results.values()), changed)

@@ -16,6 +16,7 @@ from legoflow_curator.gates.registry import INSTRUCTION, gates_without
 from legoflow_curator.gates.stage import Draft
 from legoflow_curator.grader.spec import Spec
 from legoflow_curator.instructions import extracted
+from legoflow_curator.languages import suite_of
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe.definitions import new_definitions
 from legoflow_curator.probe.prober import Prober
@@ -47,7 +48,7 @@ def regrade(candidate: Candidate, settings: Validation, clock: Clock, log: list[
 def probe_again(
     candidate: Candidate, locator: Locator, recipe: Recipe, settings: Validation, clock: Clock
 ) -> TestResults:
-    targets = locator.language.targets(locator.change, recipe)
+    targets = suite_of(locator.change, recipe).targets(locator.change, recipe)
     with closing(candidate.tester) as tester, clock.counting("tests"):
         return Prober(candidate.engine, locator, clock, settings).compare(
             tester, candidate.task.fix_patch.read_bytes(), targets

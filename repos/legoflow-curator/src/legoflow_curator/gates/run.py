@@ -33,6 +33,7 @@ def run_gates(candidate: Candidate, gates: Sequence[Gate], clock: Clock, again: 
         batch = [gate for gate in gates if gate in due and gate.round == first]
         if any(RECORD in gate.reads for gate in batch):
             ensure_record(candidate)
+        clock.note(f"Gates: {', '.join(gate.name for gate in batch)}")
         with ThreadPoolExecutor(len(batch)) as pool:
             answers = list(pool.map(lambda gate: ask(gate, candidate, clock), batch))
         _note(candidate, dict(zip(batch, answers, strict=True)))

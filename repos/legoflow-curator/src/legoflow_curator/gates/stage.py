@@ -19,6 +19,7 @@ from legoflow_curator.instructions.briefing import gather
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe.definitions import NewDefinition
 from legoflow_curator.probe.fairness import Fairness
+from legoflow_curator.probe.prober import Prober
 from legoflow_curator.probe.selection import select
 from legoflow_curator.sources.change import Change
 from legoflow_curator.tasks.assemble import Allowance, assemble
@@ -41,6 +42,8 @@ class Draft:
     render: Callable[[Record], Candidate]
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Tests that are not to be graded whatever their results, each with the reason."""
+    prober: Prober | None = None
+    """For tests that the probe left to the NOP trial, and that fail there. With none, they are not graded."""
 
     def assemble(self) -> Candidate:
         fairness = Fairness(self.locator, self.results, self.definitions)
@@ -51,6 +54,8 @@ class Draft:
         """Harbor's trials are also the last run on each side. A test that wavers in them leaves the selection, and
         since that changes the task, the gates run again. Raises `Halt` for any other objection."""
         for _ in range(_MOST_ROUNDS):
+            if self.prober and self.prober.lessons:
+                self.prober.lessons.learn(self.results, self.recipe)
             objection = run_gates(candidate, gates, clock)
             trials = candidate.trial_outcomes.values()
             clock.count("tests", max((trial.report.seconds for trial in trials if trial.report), default=0))
@@ -69,10 +74,15 @@ class Draft:
         if not (before and after and after.results):
             return False
         known, graded = self.results, candidate.record.selection
-        results = replace(known, after=(*known.after, after), before=(*known.before, before))
+        expected = (result for result in known.with_fix(graded.graded) if known.is_unrun(result))
+        if self.prober and not all(before.passed(result.id) for result in expected):
+            # The NOP trial is then the first run of those, and no further one of the others.
+            results = self.prober.settle(candidate.tester, replace(known, after=(*known.after, after)), before)
+        else:
+            results = replace(known, after=(*known.after, after), before=(*known.before, before))
         selection = select(results)
         same = graded.graded <= selection.graded and selection.blocked & graded.graded <= graded.blocked
-        if same and results.excused == known.excused:
+        if same and graded.fail_to_pass >= selection.fail_to_pass & graded.graded and results.excused == known.excused:
             return False
         if not graded.fail_to_pass & selection.fail_to_pass:
             raise Halt(Reason.FLAKY, "No fail-to-pass test gave the same result in Harbor's trials as in the probe.")

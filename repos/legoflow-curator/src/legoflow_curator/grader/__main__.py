@@ -4,6 +4,7 @@ With `--probe N` it runs the tests N times and only reports. `--again N` does so
 """
 
 import json
+import os
 import sys
 from dataclasses import asdict, replace
 
@@ -14,7 +15,7 @@ from .reward import after_second_try, reward, tampering, worth_a_second_try
 from .runner import load_runner
 from .session import run_tests
 from .shell import end_solver_processes
-from .spec import Spec
+from .spec import FAIL_FAST, Spec
 from .submission import prepare
 
 
@@ -30,16 +31,34 @@ def main(arguments: list[str]) -> None:
     set_aside = prepare(spec, runner) if fresh else []
     if not fresh:
         runner.resume()
+    expected = None if arguments else Expected.from_json((paths.TESTS / "expected.json").read_text())
+    if expected and spec.first and os.environ.get(FAIL_FAST) == "1":
+        if failure := _fails_fast(spec, expected):
+            _write(failure, [failure], spec, replace(expected, pass_to_pass=[]), set_aside)
+            return
+        prepare(spec, runner := load_runner(spec))
     reports = [run_tests(spec, runner, rebuild=fresh)]
     while arguments and len(reports) < int(arguments[1]) and not _ran_out(reports[-1]):
         # A build that failed leaves nothing to run again.
         reports.append(run_tests(spec, runner, rebuild=not reports[-1].results))
-    expected = None if arguments else Expected.from_json((paths.TESTS / "expected.json").read_text())
-    graded = _second_try(reports[0], spec, expected) if expected else reports[0]
+    _write(_second_try(reports[0], spec, expected) if expected else reports[0], reports, spec, expected, set_aside)
+
+
+def _write(graded: Report, runs: list[Report], spec: Spec, expected: Expected | None, set_aside: list[str]) -> None:
     _clear_outputs()
-    (paths.LOGS / "report.json").write_text(json.dumps({"runs": [asdict(report) for report in reports]}))
+    (paths.LOGS / "report.json").write_text(json.dumps({"runs": [asdict(report) for report in runs]}))
     if expected:
         _grade(graded, spec, expected, set_aside)
+
+
+def _fails_fast(spec: Spec, expected: Expected) -> Report | None:
+    """The run of the fail-to-pass tests, where it settles that the reward is 0."""
+    first = replace(spec, targets=spec.first["targets"], tests=spec.first["tests"])
+    report, needed = run_tests(first, load_runner(first), rebuild=True), spec.first["needed"]
+    passed = list(map(report.passed, needed))
+    if spec.reward == "fraction":
+        return report if not any(passed) and len(needed) == len(expected.fail_to_pass) else None
+    return None if all(passed) else report
 
 
 def _second_try(report: Report, spec: Spec, expected: Expected) -> Report:

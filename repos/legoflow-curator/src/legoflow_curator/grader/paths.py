@@ -8,6 +8,7 @@ SOURCE = APP / "src"
 BUILD = APP / "build"
 DEPS = Path("/opt/deps")
 TOOLCHAIN = Path("/opt/toolchain")
+TOOLS = Path("/opt/tools")
 CACHE = Path("/opt/cache")
 """For content-addressed caches that tools must be able to write. Shared between tasks' images, and not put back."""
 PRISTINE = Path("/opt/curator/pristine")
@@ -18,3 +19,4 @@ LOGS = Path("/logs/verifier")
 
 USER = "solver"
 PATH = f"{TOOLCHAIN}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+START_SERVICES = "start-services"

@@ -4,6 +4,7 @@ import resource
 import time
 from dataclasses import replace
 
+from . import paths
 from .generated import regenerate, settings_kept
 from .report import Breakage, Report, clip
 from .runner import Runner
@@ -20,6 +21,7 @@ def run_tests(spec: Spec, runner: Runner, *, rebuild: bool) -> Report:
     shell = Shell(spec)
     try:
         failure = (regenerate(runner, shell) or _rebuild(spec, runner, shell)) if rebuild else None
+        failure = failure or _start_services(spec, shell)
         report = Report.of([failure] if failure else runner.run(shell))
     except TooLarge as error:
         report = Report.of([Breakage("crash", str(error))])
@@ -48,6 +50,14 @@ def _rebuild(spec: Spec, runner: Runner, shell: Shell) -> Breakage | None:
     with settings_kept(runner):
         done = shell.run("\n".join(spec.rebuild))
         return Breakage("compile", done.output) if done.code else seal.broken()
+
+
+def _start_services(spec: Spec, shell: Shell) -> Breakage | None:
+    """They end with the run, as all of the solver's processes do."""
+    if not spec.services:
+        return None
+    done = shell.run([f"/usr/local/bin/{paths.START_SERVICES}"])
+    return Breakage("crash", f"The services did not start.\n{done.output}") if done.code else None
 
 
 def _cpu_seconds() -> float:

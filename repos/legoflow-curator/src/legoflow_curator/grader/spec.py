@@ -8,6 +8,9 @@ from .classify import Conventions
 
 FORMAT_VERSION = 2
 _SINCE_2 = ("tests", "runner_class", "conventions", "loose", "regenerate", "reward")
+_OPTIONAL = ("submodules", "services", "first")
+FAIL_FAST = "CURATOR_FAIL_FAST"
+"""The variable that tells it so."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,19 @@ class Spec:
     conventions: Conventions = field(default_factory=Conventions)
     loose: dict[str, list[str]] = field(default_factory=dict)
     """Tests whose ids vary, in the order in which they run, by a pattern that matches them and no others."""
+    submodules: list[str] = field(default_factory=list)
+    """Folders of other projects, in which a solver's changes are set aside."""
+    services: list[str] = field(default_factory=list)
+    """The names of those that are started before the tests."""
+    first: dict[str, list[str]] = field(default_factory=dict)
+    """The run that a grader which is told to fail fast makes first: its `targets`, the `tests` that it names, and those
+    that are `needed` of it."""
     reward: Literal["binary", "fraction"] = "binary"
     format_version: int = FORMAT_VERSION
 
     def to_json(self) -> str:
-        """The grader of a task of format 1 refuses keys that it does not know. It always runs whole targets."""
-        unknown = _SINCE_2 if self.format_version == 1 else ()
+        """A task's own grader refuses keys that it does not know. That of format 1 always runs whole targets."""
+        unknown = {*(_SINCE_2 if self.format_version == 1 else ()), *(k for k in _OPTIONAL if not getattr(self, k))}
         return json.dumps({key: value for key, value in asdict(self).items() if key not in unknown}, indent=2) + "\n"
 
     @classmethod

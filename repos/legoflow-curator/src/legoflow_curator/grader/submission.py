@@ -79,6 +79,8 @@ def _leaves(path: str, file: File | None) -> bool:
 def admit(runner: Runner, path: str, submitted: File | None) -> File | None:
     """What to grade at a path where the solver, or code of the solver's, left `submitted`."""
     trusted = tree.read(pristine() / path)
+    if path.startswith(tuple(f"{folder}/" for folder in runner.spec.submodules)):
+        return trusted
     offered, original = (file.content if file else None for file in (submitted, trusted))
     content = runner.admit(path, offered, original)
     if content == original and (offered != original or runner.protects(path)):

@@ -4,13 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, get_args
+from typing import ClassVar, Literal, Protocol, get_args
 
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.grader.classify import Conventions, Kind
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.learning import missing_system_packages
 from legoflow_curator.sources.change import Change, Split
+from legoflow_curator.sources.git import Tree
 
 _READS = re.compile(r"\bopen\(|read_?[tT]ext|read_bytes|[rR]ead_?[fF]ile|read_to_string|readString")
 
@@ -70,15 +71,32 @@ class Cheat:
     """Then run there by the solver's user. It may fail."""
 
 
+class Suite(Protocol):
+    """What depends on the runner. Each language knows its own runners, and the generic one serves them all."""
+
+    @property
+    def cheat_kinds(self) -> tuple[CheatKind, ...]: ...
+
+    def targets(self, change: Change, recipe: Recipe) -> Targets: ...
+
+    def runner_options(self, change: Change, recipe: Recipe) -> dict[str, object]: ...
+
+    def cheats(self, change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]: ...
+
+
 class Language(ABC):
     registry_check: ClassVar[str] = ""
     """A command that succeeds, with the toolchain, whenever the package registry answers."""
+    ci_tool: ClassVar[str] = ""
+    """Its toolchain's key among the versions of a CI job."""
     fence: ClassVar[str] = ""
     """The name of the language in a Markdown code fence."""
     interpreted: ClassVar[bool] = False
     """Whether a missing name fails only when it is reached. Otherwise a compiler names it."""
     stops_at_first_errors: ClassVar[bool] = False
     """Whether the compiler may give up before it has named all that is missing."""
+    builds_targets_apart: ClassVar[bool] = True
+    """Whether the other targets still run when one's tests do not compile."""
     constructors: ClassVar[tuple[str, ...]] = ()
     """Methods that a caller reaches by the name of their class."""
     folder_modules: ClassVar[tuple[str, ...]] = ()
@@ -89,6 +107,14 @@ class Language(ABC):
     def recipes(self, change: Change) -> Iterator[Recipe]:
         """The detected recipe for the part of the repository that is touched, then its variants. May be empty."""
 
+    def too_old(self, change: Change) -> str:
+        """The oldest toolchain that Curator can use, where the commit is from before it."""
+        return ""
+
+    def for_scripts(self, change: Change, detected: Sequence[Recipe]) -> Recipe | None:
+        """A recipe that builds all that a test script may call. Its runner does not matter."""
+        return next(iter(detected), None)
+
     def helper_files(self) -> dict[str, str]:
         """Scripts that are put in /opt/deps before `freeze`, for every recipe of this language."""
         return {}
@@ -97,6 +123,13 @@ class Language(ABC):
         """The files that alone decide what `freeze` gives, where neither the date nor the source matters.
 
         Pull requests in which they are the same then share one freeze.
+        """
+        return None
+
+    def period_tree(self, change: Change, recipe: Recipe) -> Tree | None:
+        """The tree whose dependencies, as of the start of the period, may stand in for the pull request's own.
+
+        Its manifests and that date must alone decide what `freeze` gives. None where nothing may stand in.
         """
         return None
 
@@ -119,6 +152,13 @@ class Language(ABC):
 
     def split(self, path: str, before: bytes | None, after: bytes, roles: Conventions | None = None) -> Split | None:
         """Take apart a changed file that is not a test by its path, where it holds tests or registers them."""
+        return None
+
+    def split_examples(self, tree: Tree, path: str, before: bytes | None) -> Split | None:
+        """Take apart a source file whose documentation has examples that the project runs as tests.
+
+        It is asked only for a pull request that changes no other test.
+        """
         return None
 
     @abstractmethod

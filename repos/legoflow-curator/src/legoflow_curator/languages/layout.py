@@ -25,7 +25,7 @@ def sounds_like_support(path: str) -> bool:
 
 def folders_above(path: str) -> Iterable[str]:
     """The nearest first, and the root, which is `.`, last."""
-    while path := posixpath.dirname(path):
+    while path := path.rpartition("/")[0]:
         yield path
     yield "."
 
@@ -92,7 +92,7 @@ class Layout(ABC):
 
     @cached_property
     def _above_suites(self) -> set[str]:
-        return {folder for suite in self._suites for folder in folders_above(f"{suite}/_")}
+        return {folder for suite in self._suites for folder in folders_above(posixpath.join(suite, "_"))}
 
 
 class Layouts:

@@ -43,6 +43,11 @@ def _packages() -> dict[str, dict[str, str]]:
     return tomllib.loads(packaged("languages/debian.toml").read_text())
 
 
+@cache
+def known_packages() -> frozenset[str]:
+    return frozenset(package for table in _packages().values() for package in table.values())
+
+
 def missing_system_packages(log: str) -> set[str]:
     # Every pattern fits in a line or two, and long lines of data would make the search slow.
     text = "\n".join(line[:400] for line in log.splitlines())

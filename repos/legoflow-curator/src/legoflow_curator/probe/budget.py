@@ -1,7 +1,8 @@
 """Adds as much of the rest of the suite as fits the time budget."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.grader.report import Report
@@ -16,7 +17,18 @@ _ALWAYS_KEPT = 1
 _MOST_BATCHES = 6
 
 
-def widen(sides: Sides, results: TestResults, others: tuple[str, ...], budget: float) -> TestResults:
+@dataclass(frozen=True)
+class Rest:
+    """The unchanged targets, in the order in which they are wanted."""
+
+    targets: tuple[str, ...]
+    on_both_sides: frozenset[str]
+    """Those that may give other results without the fix. The others are left to Harbor's NOP trial."""
+    slow: frozenset[str] = frozenset()
+    """Tests that are known to take too long."""
+
+
+def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> TestResults:
     """`results` has one run of the changed targets on each side. The first batch of others runs together with them,
     as in the task, and so is a repeat of them too. A suite that fits takes only that batch."""
     first, spare = results.after[0], _spare(results)
@@ -24,17 +36,20 @@ def widen(sides: Sides, results: TestResults, others: tuple[str, ...], budget: f
     left = budget - sum(seconds for test, seconds in spare.items() if test not in narrow.slow)
     own = sum(result.seconds for result in narrow.within(first).results.values())
     start_up = max(first.seconds - sum(result.seconds for result in first.results.values()), 0.1)
-    count, waiting = max(int(left * len(narrow.targets) / start_up), 1), list(others)
+    count, waiting = max(int(left * len(narrow.targets) / start_up), 1), list(rest.targets)
     needed, batches, wavered = select(results).fail_to_pass, list[Repeats](), list[Repeats]()
+    known_slow, idle = tuple(sorted(rest.slow - first.results.keys())), list[str]()
+    both_sides = rest.on_both_sides.union(narrow.targets)
     for _ in range(_MOST_BATCHES):
         if not waiting or left < _ALWAYS_KEPT:
             break
         lead, asked = Scope(()) if batches else narrow, tuple(waiting[:count])
-        scope, seconds = Scope((*lead.targets, *asked), lead.slow), left + (start_up if batches else first.seconds)
-        batch = _try(sides, scope, seconds)
+        scope = Scope((*lead.targets, *asked), (*lead.slow, *known_slow))
+        run_batch = partial(_try, sides, scope, both_sides, left + (start_up if batches else first.seconds))
+        batch = run_batch()
         if batch and not batches and _loses(batch, needed, results):
             # Either the other tests get in their way, which will happen again, or they waver.
-            again = _try(sides, scope, seconds) if not broke_whole(batch.after[0]) else None
+            again = run_batch() if not broke_whole(batch.after[0]) else None
             again = None if again is None or _loses(again, needed, results) else again
             wavered, batch = [replace(batch, scope=narrow)] if again else [], again
         done = _finished(batch.after[0], asked) if batch else []
@@ -43,19 +58,29 @@ def widen(sides: Sides, results: TestResults, others: tuple[str, ...], budget: f
             left -= left / 2 if not batch or _timed_out(batch) else 0
             continue
         run = batch.after[0]
+        idle += [item.target for item in run.broken if item.target in asked and not _timed_out(batch)]
         slow = {r.id: r.seconds for r in run.results.values() if r.target in done and r.seconds > SLOW_SECONDS}
         cost = max(run.seconds - sum(slow.values()) - (0 if batches else own), 0.1)
         passed_over = _passed_over(batch, asked)
         left, waiting = left - cost, [target for target in waiting if target not in passed_over]
         count = max(int(left * len(done) / cost), 1)
-        batches.append(replace(batch, scope=Scope((*lead.targets, *done), (*lead.slow, *slow))))
+        batches.append(replace(batch, scope=Scope((*lead.targets, *done), (*scope.slow, *slow))))
     if not batches:
         return replace(results, scope=narrow, after=(narrow.within(first),), before=(narrow.within(results.before[0]),))
-    scope = Scope(*(tuple(x for b in batches for x in getattr(b.scope, part)) for part in ("targets", "slow")))
-    after = _joined([(batch.scope, batch.after[0]) for batch in batches], cut_short=False)
-    before = _joined([(batch.scope, batch.before[0]) for batch in batches], cut_short=True)
-    repeats = (Repeats(narrow, results.after, results.before), *wavered)
-    return replace(results, scope=scope, after=(after,), before=(before,), repeats=repeats)
+    parts = (tuple(dict.fromkeys(x for b in batches for x in getattr(b.scope, part))) for part in ("targets", "slow"))
+    scope = Scope(*parts)
+    after = joined([(batch.scope, batch.after[0]) for batch in batches], cut_short=False)
+    before = joined([(_part(batch.scope, both_sides), batch.before[0]) for batch in batches], cut_short=True)
+    return replace(
+        results,
+        scope=scope,
+        after=(after,),
+        before=(before,),
+        repeats=(Repeats(narrow, results.after, results.before), *wavered),
+        unrun=tuple(target for target in scope.targets if target not in both_sides),
+        idle=tuple(idle),
+        too_slow=tuple(test for test in scope.slow if test not in first.results),
+    )
 
 
 def costly(results: TestResults) -> tuple[str, ...]:
@@ -78,15 +103,19 @@ def _over_budget(spare: dict[str, float], left: float) -> Iterator[str]:
             yield test
 
 
-def _try(sides: Sides, scope: Scope, seconds: float) -> Repeats | None:
+def _try(sides: Sides, scope: Scope, both_sides: frozenset[str], seconds: float) -> Repeats | None:
     """Tests that the task can do without cost it nothing by using up the container."""
     try:
-        return sides.both(scope, 1, seconds)
+        return sides.both(scope, 1, seconds, _part(scope, both_sides))
     except Halt as failure:
         if failure.reason is not Reason.RESOURCE_LIMIT:
             raise
         sides.tester.close()
         return None
+
+
+def _part(scope: Scope, targets: frozenset[str]) -> Scope:
+    return replace(scope, targets=tuple(target for target in scope.targets if target in targets))
 
 
 def _loses(batch: Repeats, needed: frozenset[str], results: TestResults) -> bool:
@@ -115,7 +144,7 @@ def _finished(run: Report, asked: tuple[str, ...]) -> list[str]:
     return [target for target in asked if target in passing and target not in unfinished]
 
 
-def _joined(parts: list[tuple[Scope, Report]], *, cut_short: bool) -> Report:
+def joined(parts: list[tuple[Scope, Report]], *, cut_short: bool) -> Report:
     """As one run. With `cut_short`, what ended a batch is kept for the targets of that batch."""
     runs = [scope.within(run) for scope, run in parts]
     broken = [item for run in runs for item in run.broken if item.target]

@@ -1,24 +1,28 @@
 """Runs a pull request's tests with its fix, without it and on a stub, adds the rest of the suite, and repeats them."""
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from legoflow_curator.clock import Clock
 from legoflow_curator.config.schema import Validation
 from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.environments.builder import Environment
 from legoflow_curator.grader.report import Report
+from legoflow_curator.languages import suite_of
 from legoflow_curator.languages.base import Targets
 from legoflow_curator.languages.locator import Locator
-from legoflow_curator.probe.budget import costly, widen
+from legoflow_curator.probe.budget import Rest, costly, joined, widen
 from legoflow_curator.probe.causes import run_alone, try_stubs
 from legoflow_curator.probe.ids import with_loose_ids
+from legoflow_curator.probe.lessons import Known, Lessons
 from legoflow_curator.probe.selection import UNSTABLE, select
-from legoflow_curator.probe.sides import NO_PATCH, RUN_SECONDS, Sides, ample
+from legoflow_curator.probe.sides import NO_PATCH, RUN_SECONDS, Sides, ample, tally
 from legoflow_curator.probe.touched import Touched
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.tasks.layout import TaskDir
-from legoflow_curator.tasks.results import Scope, TestResults, observations, scope_of
+from legoflow_curator.tasks.results import Scope, TestResults, broke_whole, observations, scope_of
 from legoflow_curator.tasks.tests_folder import make_spec, write_tests
 from legoflow_curator.tester.tester import Tester
 
@@ -31,38 +35,83 @@ class Prober:
     locator: Locator
     clock: Clock
     settings: Validation
+    lessons: Lessons | None = None
+    """With none, nothing is taken from other pull requests, and the whole suite runs on both sides."""
+    _targets: dict[str, Targets] = field(default_factory=dict)
+
+    def targets(self, recipe: Recipe) -> Targets:
+        """Raises `Halt` where the recipe has nothing to run, which needs no build to tell."""
+        if recipe.key not in self._targets:
+            self._targets[recipe.key] = suite_of(self.locator.change, recipe).targets(self.locator.change, recipe)
+        if not self._targets[recipe.key].changed:
+            detail = f"None of the changed test files holds tests that {recipe.runner} can run in {recipe.workdir!r}."
+            raise Halt(Reason.RUNNER_FAILED, detail)
+        return self._targets[recipe.key]
 
     def probe(self, environment: Environment, task: TaskDir) -> TestResults:
         """Raises `Halt` where no test passes even with the fix, which is the recipe's failure."""
-        change = self.locator.change
-        targets = self.locator.language.targets(change, environment.recipe)
-        if not targets.changed:
-            raise Halt(Reason.NO_FAIL_TO_PASS, "None of the changed test files holds tests that the runner can run.")
-        write_tests(task, change, make_spec(change, environment.recipe, targets.changed, RUN_SECONDS))
+        change, recipe = self.locator.change, environment.recipe
+        targets = self.targets(recipe)
+        others = self.lessons.sound(targets.others, recipe) if self.lessons else targets.others
+        write_tests(task, change, make_spec(change, recipe, targets.changed, RUN_SECONDS))
         with closing(Tester(self.engine, environment.image, task)) as tester, self.clock.counting("tests"):
-            return self.compare(tester, change.fix.patch(), targets)
+            results = self.compare(tester, change.fix.patch(), replace(targets, others=others))
+        return replace(results, suite_targets=len(targets.changed) + len(targets.others))
 
     def compare(self, tester: Tester, fix: bytes, targets: Targets) -> TestResults:
         """The changed tests come first, so a pull request that will fail pays for no more."""
-        sides, scope, touched = Sides(tester, fix, self.clock), Scope(targets.changed), Touched(self.locator)
-
-        def read(results: TestResults) -> TestResults:
-            found = touched.among(list(results.after[0].results.values()), targets.changed)
-            return with_loose_ids(replace(results, touched=found), self.locator)
-
+        sides, scope = Sides(tester, fix, self.clock), Scope(targets.changed)
         after = sides.first_with_fix(scope)
         if not any(result.status == "passed" for result in after.results.values()):
             raise _nothing_passed(after)
         before, whole = sides.run(NO_PATCH, scope, ample([after])), len(targets.changed) + len(targets.others)
-        results = read(TestResults(scope, targets.changed, (after,), (before,), suite_targets=whole))
-        selection, stub = select(results), NO_PATCH
-        if failing := results.with_fix(selection.fail_to_pass | selection.blocked):
-            stub, run = try_stubs(sides, self.locator.change, results, failing)
-            results = replace(results, stub=run)
+        self.clock.note(f"Without it: {tally(before)}")
+        results = self._read(TestResults(scope, targets.changed, (after,), (before,), suite_targets=whole))
+        stub, results = self._with_stub(sides, results)
         if not select(results).fail_to_pass:
             return results
-        results = read(widen(sides, results, targets.others, self.settings.suite_budget_sec))
-        results = read(self._repeat(sides, results))
+        known = self.lessons.known() if self.lessons else Known()
+        rest = Rest(
+            targets.others, known.differing if self._is_local(results) else frozenset(targets.others), known.slow
+        )
+        results = widen(sides, results, rest, self.settings.suite_budget_sec)
+        shaky = tuple(sorted(known.wavered & results.after[0].results.keys()))
+        return self._confirm(sides, stub, self._read(replace(results, wavered_elsewhere=shaky)))
+
+    def settle(self, tester: Tester, results: TestResults, nop: Report) -> TestResults:
+        """For when Harbor's NOP trial shows that the fix bears on targets that the probe ran only with it."""
+        sides, unrun = Sides(tester, self.locator.change.fix.patch(), self.clock), Scope(results.unrun)
+        probed = Scope(tuple(target for target in results.scope.targets if target not in results.unrun))
+        before = joined([(probed, results.before[0]), (unrun, nop)], cut_short=True)
+        with closing(tester), self.clock.counting("tests"):
+            results = self._read(replace(results, before=(before, *results.before[1:]), unrun=()))
+            return self._confirm(sides, *self._with_stub(sides, results))
+
+    @cached_property
+    def _touched(self) -> Touched:
+        return Touched(self.locator)
+
+    def _read(self, results: TestResults) -> TestResults:
+        found = self._touched.among(list(results.after[0].results.values()), results.changed_targets)
+        return with_loose_ids(replace(results, touched=found, tests_added=self._touched.any_added), self.locator)
+
+    def _with_stub(self, sides: Sides, results: TestResults) -> tuple[bytes, TestResults]:
+        selection = select(results)
+        if not (failing := results.with_fix(selection.fail_to_pass | selection.blocked)):
+            return NO_PATCH, results
+        stub, run = try_stubs(sides, self.locator.change, results, failing)
+        return stub, replace(results, stub=run)
+
+    def _is_local(self, results: TestResults) -> bool:
+        """Whether the unchanged targets can be expected to pass without the fix, as they did before it was merged."""
+        before, locator = results.before[0], self.locator
+        spreads = not locator.language.builds_targets_apart and any(item.kind == "compile" for item in before.broken)
+        helpers = not all(map(locator.tests_in, locator.changed_files))
+        homeless = not all(result.target for result in results.after[0].results.values())
+        return bool(self.lessons) and not (spreads or helpers or homeless or broke_whole(before))
+
+    def _confirm(self, sides: Sides, stub: bytes, results: TestResults) -> TestResults:
+        results = self._read(self._repeat(sides, results))
         results = replace(results, alone=run_alone(sides, stub, results))
         return replace(results, stand_alone=_stand_alone(sides, results))
 
@@ -75,7 +124,8 @@ class Prober:
         if (count := self.settings.repeats - 1 - have) > 0:
             results = replace(results, repeats=(*results.repeats, sides.both(scope, count, seconds)))
         dropped = select(with_loose_ids(results, self.locator)).dropped
-        if not (wavered := frozenset(test for test, why in dropped.items() if why == UNSTABLE)):
+        wavered = frozenset(test for test, why in dropped.items() if why == UNSTABLE)
+        if not (wavered := wavered | failed.intersection(results.wavered_elsewhere)):
             return results
         # In a suite that is known to waver, some test may look like fail-to-pass by luck.
         sides.tester.close()

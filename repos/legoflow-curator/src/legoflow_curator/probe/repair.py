@@ -56,7 +56,7 @@ def _builds(site: RepairSite, recipe: Recipe) -> bool:
     try:
         site.attempt(recipe)
     except Halt as failure:
-        if failure.is_error:
+        if failure.is_outage:
             raise
         return failure.reason not in (Reason.INSTALL_FAILED, Reason.BUILD_FAILED, Reason.RUNNER_FAILED)
     return True

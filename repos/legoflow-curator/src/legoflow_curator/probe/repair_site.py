@@ -28,9 +28,12 @@ class RepairSite:
     def tried(self) -> list[Recipe]:
         return self._search.tried
 
-    def run(self, command: str, timeout: float) -> ExecResult:
-        """As root, with the network, in a copy of the merged tree. Nothing done here reaches a task."""
-        self._container = self._container or self._start()
+    def run(self, command: str, timeout: float, recipe: Recipe | None = None) -> ExecResult:
+        """As root, with the network, in a copy of the merged tree. Nothing done here reaches a task.
+
+        It has the toolchain of `recipe`, or of the first that was tried, if that much can be built.
+        """
+        self._container = self._container or self._start(recipe or next(iter(self.tried), _BARE))
         return self._container.run(["bash", "-c", command], cwd="/app/src", timeout=timeout)
 
     def attempt(self, recipe: Recipe) -> str:
@@ -50,10 +53,9 @@ class RepairSite:
         if self._container:
             self._container.close()
 
-    def _start(self) -> Container:
-        """With the toolchain of the first recipe that was tried, if that much can be built."""
+    def _start(self, recipe: Recipe) -> Container:
         try:
-            return self._checkout(self.tried[0] if self.tried else _BARE)
+            return self._checkout(recipe)
         except Halt as failure:
             if failure.is_error:
                 raise
@@ -68,4 +70,4 @@ class RepairSite:
             builder.base_image,
             builder.engine.facts.platform,
         )
-        return builder.checkout(context, builder.toolchain(context))
+        return builder.checkout(context, builder.toolchain(context), self.change.merged)

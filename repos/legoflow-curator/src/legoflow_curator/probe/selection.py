@@ -1,16 +1,19 @@
 """Which tests are graded. This is the whole policy, and it runs nothing."""
 
+import re
 from collections.abc import Mapping
 
 from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.domain.selection import Selection
 from legoflow_curator.grader.report import Report, Result
-from legoflow_curator.tasks.results import TestResults
+from legoflow_curator.tasks.results import TestResults, observations
 
 SLOW = "slow"
 UNSTABLE = "unstable"
 UNSTABLE_ID = "unstable-id"
+WAVERED_ELSEWHERE = "wavered-elsewhere"
 SKIPPED_BEFORE = "skipped-before-fix"
+_MEANT_TO_FAIL = re.compile(r"(?i)xfail|xpass|expected to fail|\btodo\b|Error\b")
 _FAILS, _PASSES, _BLOCKED, _NEVER_RAN = "fail-to-pass", "pass-to-pass", "blocked", "never ran"
 
 
@@ -39,6 +42,9 @@ def without_fail_to_pass(results: TestResults, unfair: Mapping[str, str] | None 
     if results.stub and (passing := [test for test in touched if results.stub.passed(test)]):
         detail = f"The tests ask only that the new names exist: {passing[0]} passes when they have empty bodies."
         return Halt(Reason.STUB_SCORES, detail)
+    if unrun := _did_not_run(results):
+        detail = f"A test that the pull request adds or changes {unrun}, so this environment cannot show the bug."
+        return Halt(Reason.RUNNER_FAILED, detail, observations(results.after[0]))
     if others := sorted(test for test in kinds if kinds[test] in (_FAILS, _BLOCKED)):
         detail = (
             f"No test that the pull request adds or changes fails for the bug. {len(others)} do not pass before the "
@@ -50,10 +56,28 @@ def without_fail_to_pass(results: TestResults, unfair: Mapping[str, str] | None 
     return Halt(Reason.NO_FAIL_TO_PASS, detail)
 
 
+def _did_not_run(results: TestResults) -> str:
+    """What became, with the fix, of a changed test that did not pass. One that is meant to fail has run."""
+    run = results.after[0]
+    for result in results.with_fix(frozenset(test for test, how in results.touched.items() if how == "code")):
+        if result.status == "failed":
+            return f"fails even with the fix ({result.id})"
+        if result.status == "skipped" and result.message and not _MEANT_TO_FAIL.search(result.message):
+            return f"is skipped here ({result.id})"
+    if results.tests_added and "code" not in results.touched.values():
+        return "never ran"
+    failed = (r.id for r in run.results.values() if r.status == "failed" and r.target in results.changed_targets)
+    if "code" not in results.touched.values() and (test := next(filter(results.touched.get, failed), "")):
+        return f"fails even with the fix ({test})"
+    return ""
+
+
 def _kinds(results: TestResults, unfair: Mapping[str, str]) -> dict[str, str]:
     """For each test that ever passed with the fix: how it is graded, or why it is not."""
     passing = {t: r for run in results.runs_with_fix for t, r in run.results.items() if r.status == "passed"}
     kinds = {test: _kind(results, result) for test, result in passing.items() if results.scope.holds(result)}
+    shaky = (test for test in results.wavered_elsewhere if results.touched.get(test) != "code")
+    kinds |= {test: WAVERED_ELSEWHERE for test in shaky if kinds.get(test) == _PASSES}
     kinds |= {test: why for test, why in unfair.items() if kinds.get(test) in (_FAILS, _PASSES, _BLOCKED)}
     return kinds | dict.fromkeys(results.scope.slow, SLOW)
 
@@ -67,6 +91,9 @@ def _kind(results: TestResults, result: Result) -> str:
         return UNSTABLE
     if "skipped" in before:
         return SKIPPED_BEFORE
+    if results.is_unrun(result):
+        # One failure, in a trial, does not show the bug.
+        return _PASSES if before <= {"passed"} else UNSTABLE
     if "passed" in before:
         return _BLOCKED if _NEVER_RAN in before else _PASSES
     on_stub = results.stub.status(test) if results.stub else "missing"

@@ -8,6 +8,7 @@ from legoflow_curator.domain.outcome import REPAIRABLE, Halt
 from legoflow_curator.environments.builder import Builder
 from legoflow_curator.environments.saved import saved_recipes
 from legoflow_curator.languages.locator import Locator
+from legoflow_curator.probe.lessons import Lessons
 from legoflow_curator.probe.prober import Prober
 from legoflow_curator.probe.repair import repair
 from legoflow_curator.probe.repair_site import RepairSite
@@ -15,22 +16,34 @@ from legoflow_curator.probe.search import Probe, Search
 from legoflow_curator.sandbox.engine import Engine
 
 
-def find_probe(attempt: Attempt, engine: Engine, locator: Locator, on_shared: Callable[[str, str], object]) -> Probe:
-    """Its image lasts as long as the attempt. `on_shared` is as in `Builder`."""
-    change, workspace, clock = locator.change, attempt.workspace, attempt.clock
-    settings = workspace.settings
+def make_prober(attempt: Attempt, engine: Engine, locator: Locator) -> Prober:
+    workspace, change = attempt.workspace, locator.change
+    lessons = Lessons(workspace.lessons(change.pr.repository), change) if attempt.options.reuse_recipes else None
+    return Prober(engine, locator, attempt.clock, workspace.settings.validation, lessons)
+
+
+def make_search(attempt: Attempt, prober: Prober, on_shared: Callable[[str, str], object]) -> Search:
+    """Its images last as long as the attempt. `on_shared` is as in `Builder`."""
+    change, workspace = prober.locator.change, attempt.workspace
     search = Search(
-        Builder(engine, change, clock, settings.machine.base_image, workspace.state, on_shared),
-        Prober(engine, locator, clock, settings.validation),
-        locator,
+        Builder(
+            prober.engine, change, attempt.clock, workspace.settings.machine.base_image, workspace.state, on_shared
+        ),
+        prober,
+        prober.locator,
         attempt.folder,
         memory=workspace.language_state(change.language) / "recipes" / change.pr.repository.lower(),
         reuse=attempt.options.reuse_recipes,
         log=attempt.log,
     )
     attempt.cleanup.callback(search.remove_images)
+    return search
+
+
+def find_probe(attempt: Attempt, search: Search) -> Probe:
+    clock, repository = attempt.clock, search.builder.change.pr.repository
     try:
-        return search.run(saved_recipes(workspace, change.pr.repository) if search.reuse else [])
+        return search.run(saved_recipes(attempt.workspace, repository) if search.reuse else [])
     except Halt as failure:
         if not attempt.models or failure.reason not in REPAIRABLE:
             raise

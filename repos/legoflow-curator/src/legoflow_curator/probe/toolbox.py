@@ -91,7 +91,7 @@ class Toolbox:
         except Halt as halt:
             if halt.reason is Reason.REGISTRY:
                 self.outage = halt
-            elif halt.is_error:
+            elif halt.is_outage:
                 raise
             return f"FAILED ({halt.reason}): {halt.detail}\n{halt.log}"
         self.passed = recipe

@@ -78,6 +78,10 @@ class Touched:
                 touched[test] = "data" if fresh else "code"
         return touched
 
+    @property
+    def any_added(self) -> bool:
+        return bool(self._added)
+
     @cached_property
     def _added(self) -> set[_Fingerprint]:
         old, new = self._sides

@@ -20,6 +20,7 @@ from legoflow_curator.config.schema import Config, Input, RuntimeInfo
 from legoflow_curator.domain.outcome import REPAIRABLE, Halt, Reason, UsageError
 from legoflow_curator.domain.pull import PullRef
 from legoflow_curator.environments.saved import recipe_file
+from legoflow_curator.probe.lessons import Known, add_known, read_known
 from legoflow_curator.runs.local import make_pipeline
 from legoflow_curator.runs.node import Assignment, Node
 from legoflow_curator.runs.placement import Placement
@@ -102,11 +103,15 @@ class Cluster:
         try:
             attempt.clock.enter("source")
             saved = recipe_file(self.store.workspace, ref.repository)
-            assignment = Assignment(
-                ref, Parcel.of(*self.sources.get(ref)), saved.read_bytes() if saved.exists() else b""
+            pr, clone = self.sources.get(ref)
+            parcel, lessons = (
+                Parcel.of(pr, clone, self.sources.submodules(pr, clone)),
+                attempt.workspace.lessons(ref.repository),
             )
+            assignment = Assignment(ref, parcel, saved.read_bytes() if saved.exists() else b"", read_known(lessons))
             attempt.clock.enter("cluster")
-            finished, archive = self._remote(assignment)
+            finished, archive, known = self._remote(assignment)
+            add_known(lessons, known)
             if self.models and finished.outcome.reason in REPAIRABLE:
                 # The agent needs the model, so it works here. Its recipe then goes out with the repository's others.
                 return self._local.process(ref, folder, on_stage)
@@ -122,11 +127,11 @@ class Cluster:
         on_stage("commit")
         return replace(finished, task=task)
 
-    def _remote(self, assignment: Assignment) -> tuple[Finished, bytes]:
+    def _remote(self, assignment: Assignment) -> tuple[Finished, bytes, Known]:
         self._discover()
         with self.placement.node_for(assignment.ref.repository.lower()) as node:
             try:
-                finished, archive = self.ray.get(self._actors[node].process.remote(assignment))
+                finished, archive, known = self.ray.get(self._actors[node].process.remote(assignment))
             except self.ray.exceptions.RayError as error:
                 if isinstance(cause := getattr(error, "cause", None), UsageError):
                     raise cause from error
@@ -134,7 +139,7 @@ class Cluster:
                 self._drop(node, str(cause or error))
                 raise Halt(Reason.NODE_LOST, f"The node {node[:8]} was lost.", str(error)) from error
         evidence = finished.outcome.evidence | {"node": node}
-        return replace(finished, outcome=replace(finished.outcome, evidence=evidence)), archive
+        return replace(finished, outcome=replace(finished.outcome, evidence=evidence)), archive, known
 
     def _discover(self) -> None:
         """Take on the nodes that have joined. One with no CPUs, as a head often has, does no work."""

@@ -34,6 +34,9 @@ def explain(workspace: Workspace, spelling: str) -> dict[str, Any]:
     if outcome.status is Status.PENDING and not outcome.detail:
         outcome = replace(outcome, detail="It is waiting: no run has finished it yet.")
     tail = log_tail(workspace.resolve(outcome.log)) if outcome.log and outcome.status is not Status.VERIFIED else ""
+    if outcome.status is Status.RUNNING:
+        live = workspace.live_log(outcome.task_id)
+        outcome, tail = replace(outcome, log=workspace.portable(live)), log_tail(live)
     return {
         **asdict(outcome),
         "meaning": meaning_of(outcome.reason),
@@ -79,6 +82,8 @@ def _advice(workspace: Workspace, outcome: Outcome) -> str:
     by_hand = f"Read `brief {outcome.task_id}` and give `describe` an instruction"
     if outcome.reason == Reason.SOURCE:
         return "This is no verdict on the PR. Make its repository reachable, or give a clone with --clones, and rerun."
+    if outcome.reason == Reason.TIMEOUT:
+        return f"This is no verdict on the PR. Run again with a higher --timeout, or see `recipe {outcome.task_id}`."
     if outcome.status is Status.ERROR:
         return "This is no verdict on the PR. Mend the cause; the next run tries it again."
     if outcome.status is Status.PENDING:
@@ -100,7 +105,6 @@ def _advice(workspace: Workspace, outcome: Outcome) -> str:
     if outcome.reason == Reason.DEPENDENCY_ORIGIN:
         return "Put a recipe that installs it from there in recipes/. The next run then tries it again."
     if outcome.reason in LOST_TO_ENVIRONMENT:
-        return "Put a recipe for this repository in recipes/, or configure a model. The next run then tries it again."
-    if outcome.reason == Reason.TIMEOUT:
-        return "Run create with a higher --timeout and --force."
+        ways = f"Mend it with `recipe {outcome.task_id}` or /curator:repair, or configure a model"
+        return f"{ways}. The next run then tries it again."
     return ""

@@ -13,6 +13,7 @@ from legoflow_curator.domain.options import Options
 from legoflow_curator.domain.pull import PullRef
 from legoflow_curator.environments.saved import recipe_file
 from legoflow_curator.files import machine_folder, write_atomic
+from legoflow_curator.probe.lessons import Known, add_known, read_known
 from legoflow_curator.runs.local import make_pipeline
 from legoflow_curator.runs.slots import concurrency
 from legoflow_curator.sandbox.archive import pack_path
@@ -27,6 +28,8 @@ class Assignment:
     parcel: Parcel
     recipes: bytes
     """The workspace's recipe file for this repository, if it has one."""
+    known: Known
+    """What every node has learnt of the repository's tests."""
 
 
 class Node:
@@ -42,8 +45,10 @@ class Node:
     def capacity(self) -> int:
         return concurrency(self.workspace.settings.machine.max_concurrent)
 
-    def process(self, assignment: Assignment) -> tuple[Finished, bytes]:
-        """The result, and the task as a tar archive if there is one."""
+    def process(self, assignment: Assignment) -> tuple[Finished, bytes, Known]:
+        """The result, the task as a tar archive if there is one, and what is now known of the tests."""
+        lessons = self.workspace.lessons(assignment.ref.repository)
+        add_known(lessons, assignment.known)
         folder = self.workspace.root / "work" / uuid.uuid4().hex
         saved = recipe_file(self.workspace, assignment.ref.repository)
         if assignment.recipes:
@@ -59,6 +64,6 @@ class Node:
             archive = io.BytesIO()
             if finished.task:
                 pack_path(archive, finished.task.root, finished.task.id)
-            return replace(finished, task=None), archive.getvalue()
+            return replace(finished, task=None), archive.getvalue(), read_known(lessons)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

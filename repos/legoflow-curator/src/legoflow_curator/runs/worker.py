@@ -11,7 +11,7 @@ from legoflow_curator.attempt import Attempt, Finished
 from legoflow_curator.clock import Clock
 from legoflow_curator.dataset.exclusions import Exclusions
 from legoflow_curator.domain.ledger import Outcome
-from legoflow_curator.domain.outcome import Halt, Reason, Status, Stopped
+from legoflow_curator.domain.outcome import MAY_BE_MENDED, Halt, Reason, Status, Stopped
 from legoflow_curator.domain.pull import PullRef
 from legoflow_curator.gates.standing import Standing
 from legoflow_curator.runs.claims import claimed
@@ -83,6 +83,11 @@ class Worker:
         outcome = finished.outcome
         if recorded := conditions(store, outcome.repository, outcome.reason):
             outcome = replace(outcome, evidence=outcome.evidence | {"conditions": recorded})
+        if outcome.reason in MAY_BE_MENDED:
+            # So that `recipe` finds the repository as this run did.
+            clones = store.options.clones and store.workspace.portable(store.options.clones.absolute())
+            origin = {"clones": clones, "location": ref.location}
+            outcome = replace(outcome, evidence=outcome.evidence | {key: text for key, text in origin.items() if text})
         return store.commit(replace(finished, outcome=outcome), earlier, copied_from)
 
     def _finish(self, ref: PullRef, kept: TaskDir | None) -> Finished:

@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 
 from legoflow_curator.domain.outcome import Halt
@@ -13,6 +14,9 @@ from legoflow_curator.grader.classify import Kind
 from legoflow_curator.sources.diffs import read_changes
 from legoflow_curator.sources.git import SYMLINK, Entry, Repo, Tree, decode
 from legoflow_curator.sources.project import Project
+
+PERIOD_REF = "refs/curator/period"
+"""Names that commit in a repository that has no history."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,10 @@ class Change:
     version: str
     """The last release tag before the change, for projects that take their version from git."""
     project: Project
+    at_period_start: Tree | None = None
+    """The repository on the first day of the quarter in which this was merged."""
+    submodules: bytes = b""
+    """A tar archive of those that could be had, at their paths."""
 
     def role(self, path: str) -> Kind:
         return self.project.role(path)
@@ -123,3 +131,15 @@ def last_release(repo: Repo, commit: str) -> str:
         tag = ""
     number = re.search(r"\d+(\.\d+)+", tag)
     return f"v{number[0] if number else '0.0.1'}"
+
+
+def period_start(moment: datetime) -> datetime:
+    day = moment.astimezone(UTC)
+    return datetime(day.year, day.month - (day.month - 1) % 3, 1, tzinfo=UTC)
+
+
+def period_commit(repo: Repo, pr: PullRequest) -> str:
+    """The last commit before the pull request's period. Empty where there is none."""
+    told = repo.text("for-each-ref", "--format=%(objectname)", PERIOD_REF).strip()
+    before = f"--before={period_start(pr.merged_at).isoformat()}"
+    return told or repo.text("rev-list", "-1", "--first-parent", before, pr.base_commit).strip()

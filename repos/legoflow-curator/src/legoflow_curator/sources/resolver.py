@@ -1,18 +1,22 @@
 """Turns what the user asked for into pull requests, each with a local repository that holds its commits."""
 
 import contextlib
+import posixpath
+import re
 import threading
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from legoflow_curator.domain.outcome import Halt, Reason, UsageError
 from legoflow_curator.domain.pull import PullRef, PullRequest
 from legoflow_curator.files import user_path
+from legoflow_curator.sources import submodules
 from legoflow_curator.sources.clone import Clone
 from legoflow_curator.sources.collected import Collected, CollectedFolders
 from legoflow_curator.sources.commits import root_commit
-from legoflow_curator.sources.git import Repo
+from legoflow_curator.sources.git import Repo, Tree
 from legoflow_curator.sources.github.errors import NoToken, NotVisible
 from legoflow_curator.sources.github.host import Host
 from legoflow_curator.sources.licenses import detect_license
@@ -86,6 +90,25 @@ class Sources:
             pr = clone.pull(ref.number)
         more = {"public_url": clone.public_url(), "root_commit": root_commit(clone.open(), pr.base_commit)}
         return pr.model_copy(update=more), clone.open()
+
+    def submodules(self, pr: PullRequest, clone: Repo) -> bytes:
+        return submodules.freeze(Tree(clone, pr.merge_commit), partial(self._submodule, pr))
+
+    def _submodule(self, pr: PullRequest, url: str, commit: str) -> Repo | None:
+        """The URL is a stranger's, so it only names a repository among the given clones, or on the host."""
+        relative = url.startswith("../")
+        path = (
+            posixpath.normpath(f"{pr.repository}/{url}")
+            if relative
+            else "/".join(re.split("[/:]", url.rstrip("/"))[-2:])
+        )
+        name = path.removesuffix(".git")
+        if not is_owner_name(name) or not (self._given_clones or relative or self._host.serves(url)):
+            return None
+        clone = self._clone(name, None)
+        # A public repository's task must not carry what only the user's token can read.
+        usable = clone.holds(commit) and (not pr.public_url or clone.public_url())
+        return clone.open() if usable else None
 
     def locate(self, spec: str) -> Location:
         if self._given_clones and is_owner_name(spec) and is_repository(_find_clone(self._given_clones, spec)):

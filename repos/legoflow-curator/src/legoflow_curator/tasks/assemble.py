@@ -21,6 +21,7 @@ from legoflow_curator.tasks.layout import FORMAT_VERSION, TaskDir
 from legoflow_curator.tasks.metadata import update_metadata
 from legoflow_curator.tasks.network import SolverNetwork, set_network
 from legoflow_curator.tasks.record import Record, write_record
+from legoflow_curator.tasks.results import Scope
 from legoflow_curator.tasks.tests_folder import make_spec, write_expected, write_tests
 
 SOLVER_SECONDS = 3600
@@ -79,11 +80,23 @@ def write_graded(task: TaskDir, record: Record, seconds: int) -> None:
         targets=list(results.scope.targets),
         skip=sorted(results.scope.slow),
         loose=results.loose,
+        first=_first_run(record),
         timeout=seconds,
         test_timeout=seconds_for_one_test(results.runs, seconds),
     )
     task.spec.write_text(spec.to_json())
     write_expected(task, record.selection, results)
+
+
+def _first_run(record: Record) -> dict[str, list[str]]:
+    """Only a run that the probe has made, so that a right fix is known to pass it."""
+    results = record.results
+    tests = results.with_fix(record.selection.fail_to_pass)
+    scope = results.scope_for(tests)
+    if not scope.tests:
+        scope = Scope(results.changed_targets)
+    needed = [result.id for result in tests if scope.holds(result)]
+    return {"targets": list(scope.targets), "tests": list(scope.tests), "needed": needed} if needed else {}
 
 
 def write_solution(task: TaskDir, change: Change) -> None:
@@ -130,6 +143,11 @@ def _provenance(pr: PullRequest, language: str) -> dict[str, Any]:
 
 
 def write_description(task: TaskDir, description: Description) -> None:
-    write_atomic(task.instruction, f"{description.instruction.strip()}\n".encode(errors="replace"))
+    text = f"{description.instruction.strip()}\n"
+    if (services := Spec.from_json(task.spec.read_text()).services) and paths.START_SERVICES not in text:
+        text += (
+            f"\nThe project uses {' and '.join(services)}. Run `{paths.START_SERVICES}` to start that on localhost.\n"
+        )
+    write_atomic(task.instruction, text.encode(errors="replace"))
     labels = {"category": description.category, "tags": list(description.tags)}
     update_metadata(task, {**labels, "instruction_source": description.source})

@@ -18,6 +18,7 @@ from legoflow_curator.tasks.results import Repeats, Scope, TestResults
 
 FORMAT_VERSION = 1
 _LARGEST = 512 * MB
+_LISTS = ("changed_targets", "unrun", "idle", "too_slow", "wavered_elsewhere")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _record(data: dict[str, Any]) -> Record:
 
 def _results(data: dict[str, Any]) -> TestResults:
     parsed: dict[str, Any] = {
-        "changed_targets": tuple(data["changed_targets"]),
+        **{name: tuple(data.get(name, ())) for name in _LISTS},
         "repeats": tuple(Repeats(**_runs(repeats)) for repeats in data["repeats"]),
         "stub": data["stub"] and Report.from_dict(data["stub"]),
     }

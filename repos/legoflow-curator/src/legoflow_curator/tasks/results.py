@@ -66,15 +66,39 @@ class TestResults:
     """As in `Spec`. The runs have these ids already."""
     suite_targets: int = 0
     """How many targets the whole suite has."""
+    tests_added: bool = False
+    """Whether the source shows a test that the pull request added or changed, be it run or not."""
+    unrun: tuple[str, ...] = ()
+    """Targets that the probe ran only with the fix. Harbor's NOP trial is their run without it."""
+    idle: tuple[str, ...] = ()
+    """Unchanged targets that did not load, or crashed, with the fix."""
+    too_slow: tuple[str, ...] = ()
+    """Tests of unchanged targets that were seen to take too long to be graded."""
+    wavered_elsewhere: tuple[str, ...] = ()
+    """Tests that gave varying results for another pull request of the repository."""
 
     def runs_of(self, result: Result) -> tuple[list[Report], list[Report]]:
         """The runs that were asked for this test, with the fix and without it."""
-        after, before = list(self.after), list(self.before)
+        after, before = list(self.after), list(self.before[self.is_unrun(result) :])
         for repeats in self.repeats:
             if repeats.scope.holds(result):
                 after += repeats.after
                 before += repeats.before
         return after, before
+
+    def is_unrun(self, result: Result) -> bool:
+        return result.target in self._unrun
+
+    @cached_property
+    def _unrun(self) -> frozenset[str]:
+        return frozenset(self.unrun)
+
+    @property
+    def whole_runs(self) -> int:
+        """How often the probe, and trials of an earlier selection, ran all the graded targets."""
+        repeats = (each for each in self.repeats if each.scope.targets == self.scope.targets)
+        again = sum(len(each.after) + len(each.before) for each in repeats)
+        return len(self.after) + len(self.before) - bool(self.unrun) + again
 
     @property
     def runs_with_fix(self) -> list[Report]:

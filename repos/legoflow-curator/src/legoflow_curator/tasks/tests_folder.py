@@ -15,10 +15,11 @@ from legoflow_curator.files import packaged
 from legoflow_curator.grader.expected import Expected
 from legoflow_curator.grader.runner import load_runner
 from legoflow_curator.grader.spec import FORMAT_VERSION, Spec
-from legoflow_curator.languages import load_language
+from legoflow_curator.languages import suite_of
 from legoflow_curator.languages.classify import with_roles
 from legoflow_curator.sources.change import Change
 from legoflow_curator.sources.git import EXECUTABLE, SYMLINK
+from legoflow_curator.sources.submodules import declared
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.results import TestResults
 
@@ -30,7 +31,7 @@ def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: f
     modes = {path: change.merged.entries[path].mode for path in sorted(trusted) if path in change.merged}
     spec = Spec(
         runner=recipe.runner,
-        runner_options=load_language(change.language).runner_options(change, recipe) | recipe.runner_options,
+        runner_options=suite_of(change, recipe).runner_options(change, recipe) | recipe.runner_options,
         targets=list(targets),
         workdir=recipe.workdir,
         env=recipe.env | recipe.build_env,
@@ -44,6 +45,9 @@ def make_spec(change: Change, recipe: Recipe, targets: Sequence[str], timeout: f
         removed=sorted(trusted - modes.keys()),
         parts=sorted(change.parts),
         conventions=change.project.conventions,
+        # A project may have moved such a folder's files into its own tree, and kept the entry.
+        submodules=[f for f in declared(change.merged) if not any(p.startswith(f"{f}/") for p in change.fix.paths)],
+        services=[service.title for service in recipe.services],
     )
     return current(spec)
 

@@ -9,7 +9,7 @@ from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.files import packaged
 from legoflow_curator.grader import paths
 from legoflow_curator.grader.report import Report
-from legoflow_curator.grader.spec import Spec
+from legoflow_curator.grader.spec import FAIL_FAST, Spec
 from legoflow_curator.languages.base import Cheat
 from legoflow_curator.sandbox.container import Container
 from legoflow_curator.sandbox.engine import NO_SPACE
@@ -39,13 +39,24 @@ def upload_tests(container: Container, task: TaskDir) -> None:
 
 
 def run_grader(
-    container: Container, task: TaskDir, settings: Mapping[str, Any], mode: str | None = None, repeats: int = 1
+    container: Container,
+    task: TaskDir,
+    settings: Mapping[str, Any],
+    mode: str | None = None,
+    repeats: int = 1,
+    *,
+    fail_fast: bool = False,
 ) -> list[Report]:
     """`settings` replace those of the task's spec.json. With no `mode` it grades, and leaves the reward."""
     spec = replace(Spec.from_json(task.spec.read_text()), **settings)
-    container.write({str(paths.TESTS / task.spec.name): spec.to_json().encode()})
+    if settings:
+        container.write({str(paths.TESTS / task.spec.name): spec.to_json().encode()})
     command = ["bash", str(paths.TESTS / task.test_script.name), *([mode, str(repeats)] if mode else [])]
-    done = container.run(command, timeout=spec.timeout * repeats + GRADER_SECONDS)
+    done = container.run(
+        command,
+        env={FAIL_FAST: "1"} if fail_fast else {},
+        timeout=spec.timeout * (repeats + fail_fast) + GRADER_SECONDS,
+    )
     if NO_SPACE in done.output.lower() and done.code:
         raise Halt(Reason.DISK, "The disk filled up while the tests ran.", done.output)
     if done.code in (124, 137):

@@ -37,7 +37,7 @@ class Tester:
 
     def __init__(self, engine: Engine, image: str, task: TaskDir, resources: Resources | None = None) -> None:
         self.task = task
-        self._container = partial(Container, engine, image, resources)
+        self.fresh_container = partial(Container, engine, image, resources)
         self._kept: dict[bytes, _Kept] = {}
         self._runs: dict[tuple[bytes, Scope], Report] = {}
 
@@ -72,7 +72,7 @@ class Tester:
 
         With `only`, those tests are all that it must pass, and `scope` may then be narrower than the task's.
         """
-        with self._container() as container:
+        with self.fresh_container() as container:
             container.make_folders([str(paths.LOGS)])
             if grading.apply_patch(container, patch) is not None:
                 return Grade(0.0, None)
@@ -96,7 +96,7 @@ class Tester:
     def _run(self, kept: "_Kept", patch: bytes, scope: Scope, count: int, limits: TimeLimits | None) -> list[Report]:
         mode = "--again" if kept.container else "--probe"
         try:
-            container = kept.container or self._prepare(kept.adopt(self._container()), patch)
+            container = kept.container or self._prepare(kept.adopt(self.fresh_container()), patch)
             runs = grading.run_grader(container, self.task, _settings(scope, limits), mode, count)
         except Halt:
             kept.drop()

@@ -10,7 +10,7 @@ from legoflow_curator.domain.limits import Limits
 from legoflow_curator.domain.pull import PullRequest
 from legoflow_curator.languages import load_language
 from legoflow_curator.languages.classify import Kind, conventions, language_of, telling_language
-from legoflow_curator.sources.change import Change, Diff, last_release, write_blob, write_tree
+from legoflow_curator.sources.change import Change, Diff, last_release, period_commit, write_blob, write_tree
 from legoflow_curator.sources.git import SYMLINK, Entry, Repo, Tree
 from legoflow_curator.sources.project import Project
 from legoflow_curator.triage import rules
@@ -33,7 +33,8 @@ def triage(pr: PullRequest, clone: Repo, limits: Limits, folder: Path | None = N
         language = detect_language(whole, project)
         fixed, parts = take_out_tests(whole, project, language)
         version = last_release(clone, pr.base_commit)
-        change = Change(pr, language, whole.old, fixed, whole.new, parts, version, project)
+        earlier = Tree(repo, commit) if (commit := period_commit(clone, pr)) else None
+        change = Change(pr, language, whole.old, fixed, whole.new, parts, version, project, earlier)
         rules.check_substance(change, load_language(language), limits)
         yield change
 
@@ -72,12 +73,14 @@ def take_out_tests(whole: Diff, project: Project, language: str) -> tuple[Tree, 
     """The buggy tree with all but the test changes, and the test parts of files that hold both."""
     plugin = load_language(language)
     entries: dict[str, Entry | None] = {}
-    parts = {}
+    parts, untested = {}, not any(map(project.is_test, whole.paths))
     for path in (path for path in whole.paths if not project.is_test(path)):
         entries[path] = entry = whole.new.entries.get(path)
         after = whole.new.read(path)
         if entry and after is not None and entry.mode != SYMLINK:
             split = plugin.split(path, whole.old.read(path), after, project.conventions)
+            if untested and project.role(path) is Kind.SOURCE:
+                split = split or plugin.split_examples(whole.new, path, whole.old.read(path))
             if split and split.fixed != after:
                 entries[path] = write_blob(whole.new.repo, entry.mode, split.fixed)
                 parts[path] = split.part

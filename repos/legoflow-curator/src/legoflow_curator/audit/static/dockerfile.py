@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from dockerfile_parse import DockerfileParser
 
-from legoflow_curator.audit.shell import Command, script_commands, split_documents
+from legoflow_curator.languages.bash import Command, script_commands, split_documents
 
 _RUN = re.compile(r"\s*\w+(?:[\s\\]+--\S+)*")
 

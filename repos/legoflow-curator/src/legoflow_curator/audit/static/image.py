@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from legoflow_curator.audit.findings import Flaw, FoundFlaw
-from legoflow_curator.audit.shell import Command
 from legoflow_curator.audit.static.dockerfile import final_stage
 from legoflow_curator.audit.subject import Subject
+from legoflow_curator.languages.bash import Command
 
 _GIT = r"git (?:-[Cc] \S+ )*"
 _PATCH = re.compile(rf"(?:{_GIT}(?:apply|am)|patch)(?: |$)(?!.*--(?:check|dry-run|stat))")

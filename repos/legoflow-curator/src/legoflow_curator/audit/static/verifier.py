@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from legoflow_curator.audit.findings import Flaw, FoundFlaw
-from legoflow_curator.audit.shell import Command
 from legoflow_curator.audit.subject import Subject
+from legoflow_curator.languages.bash import Command
 from legoflow_curator.languages.classify import language_of
 
 _RUNNER = re.compile(

@@ -19,7 +19,7 @@ from legoflow_curator.sources.change import Change
 
 class Go(ParsedLanguage):
     registry_check = "GOFLAGS= GOWORK=off GOSUMDB=off go list -m golang.org/x/text@v0.3.0"
-    fence = "go"
+    ci_tool = fence = "go"
     cheat_kinds = (*FROM_OUTSIDE, "patched-reports", "patched-calls", "patched-assertions")
     string_nodes = frozenset({"interpreted_string_literal", "raw_string_literal"})
 
@@ -28,6 +28,9 @@ class Go(ParsedLanguage):
 
     def recipes(self, change: Change) -> Iterator[Recipe]:
         return recipes.detect(change)
+
+    def too_old(self, change: Change) -> str:
+        return f"Go 1.{recipes.OLDEST}" if recipes.release_of(change.pr.merged_at) < recipes.OLDEST else ""
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = super().amend(change, recipe, log)

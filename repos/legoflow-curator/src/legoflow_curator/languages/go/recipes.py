@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -11,16 +12,20 @@ from pathlib import PurePosixPath
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.files import packaged
 from legoflow_curator.grader import paths
+from legoflow_curator.languages.ci.choice import chosen_job
 from legoflow_curator.languages.go import origins
 from legoflow_curator.languages.go.modules import Module, all_modules, inside, is_ignored, module_of
 from legoflow_curator.languages.origins import usable
 from legoflow_curator.sources.change import Change
 
-_OLDEST = 16
-"""The first release with GOMODCACHE."""
+OLDEST = 13
+"""The first release that takes modules from a proxy."""
+_NOT_ON_CONDA = 14
 _FIRST_WITH_WORKSPACES = 18
 _MOST_MODULES = 3
 _ENV = {"GOMODCACHE": "/opt/modules", "GOCACHE": f"{paths.CACHE}/go", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
+_BEFORE_1_16 = {"GOPATH": "/opt/go", "GOMODCACHE": "/opt/go/pkg/mod", "GO111MODULE": "on"}
+_FIRST_WITHOUT_BUILT_LIBRARY = 20
 _CGO = {"CGO_ENABLED": "1", "CC": "gcc", "CXX": "g++"}
 _NEEDS_CGO = re.compile(r"build constraints exclude all Go files|CGO_ENABLED=0|requires cgo")
 _LACKS_CODE = re.compile(
@@ -30,15 +35,41 @@ _IGNORES_CODE = re.compile(r"(?m)^[^#!\n]*\.go\s*$")
 
 
 def detect(change: Change) -> Iterator[Recipe]:
-    """First on the even release of its time, which a year of commits shares; then on the very release of its day."""
+    """On the newest release that its CI tests, or else that of its day; then on the one before, and the one after."""
     touched = Counter(m for path in change.tests.paths if (m := module_of(change.merged, path)))
     modules = [module for module, _ in touched.most_common(_MOST_MODULES)]
     modules = usable(modules, lambda module: origins.foreign(change.merged, module))
     current = release_of(change.pr.merged_at)
-    for shared in (True, False):
+    tested = [number[1] for number in chosen_job(change, "go").numbers("go") if len(number) > 1]
+    best = max((minor for minor in tested if minor <= current + 1), default=current)
+    for minor in (best, best - 1, best + 1):
         for module in modules:
-            minor = max(current, module.go_version[1], _OLDEST)
-            yield _recipe(change, module, minor + minor % 2 if shared else minor)
+            possible = max(minor, module.go_version[1], OLDEST)
+            yield _recipe(change, module, possible + (possible == _NOT_ON_CONDA))
+    if not touched and not all_modules(change.merged):
+        yield _before_modules(change, max(current, 16))
+
+
+def _before_modules(change: Change, minor: int) -> Recipe:
+    """It gets a go.mod with the releases of its day. Go takes over the pins of the tools that came before modules."""
+    recipe = _recipe(change, Module(".", ""), minor)
+    start = f"/usr/bin/python3 /opt/deps/adopt.py {shlex.quote(import_path(change))} && rm /opt/deps/adopt.py"
+    changes = {
+        "env": recipe.env | {"GOFLAGS": "-mod=mod", "GONOSUMDB": "*"},
+        "files": {"adopt.py": packaged("languages/go/scripts/adopt.py").read_text()},
+        "freeze": (start, *recipe.freeze, "touch go.sum && cp go.mod go.sum /opt/deps"),
+        "build": ("cp /opt/deps/go.mod /opt/deps/go.sum .", *recipe.build),
+    }
+    return recipe.model_copy(update=changes)
+
+
+def import_path(change: Change) -> str:
+    """As its own files spell it."""
+    tree = change.merged
+    tree.preload(sources := [path for path in tree if path.endswith(".go") and not is_ignored(path)])
+    own = re.compile(rf'(?i)"([\w.-]+/{re.escape(change.pr.repository)})["/]')
+    spellings = Counter(found for path in sources for found in own.findall(tree.text(path)))
+    return max(spellings, key=spellings.__getitem__, default=f"github.com/{change.pr.repository}")
 
 
 def release_of(moment: datetime) -> int:
@@ -56,7 +87,7 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
 
 
 def _recipe(change: Change, module: Module, minor: int) -> Recipe:
-    env, files = dict(_ENV), _earlier_manifests(change)
+    env, files = _ENV | (_BEFORE_1_16 if minor < 16 else {}), _earlier_manifests(change)
     if workspace := _workspace(change, module):
         env["GOWORK"], files["go.work"] = f"{paths.DEPS}/go.work", workspace
         minor = max(minor, _FIRST_WITH_WORKSPACES)
@@ -64,6 +95,7 @@ def _recipe(change: Change, module: Module, minor: int) -> Recipe:
         toolchain=(f"go-nocgo<1.{minor + 1}",),
         # Archives made to exhaust a reader. One takes the leak scan a quarter of a minute.
         prune=("go/src/archive/*/testdata",),
+        prepare=(_script("prepare"),) if minor >= _FIRST_WITHOUT_BUILT_LIBRARY else (),
         env=env,
         files=files,
         freeze=(_script("freeze"),),

@@ -22,7 +22,8 @@ from legoflow_curator.sources.change import Change
 
 class Java(ParsedLanguage):
     registry_check = f"{recipes.PROVISION} check"
-    fence = "java"
+    builds_targets_apart = False
+    ci_tool = fence = "java"
     cheat_kinds = (*FROM_OUTSIDE, "patched-reports", "patched-assertions", "always-equal")
     string_nodes = frozenset({"string_literal", "multiline_string_literal"})
 

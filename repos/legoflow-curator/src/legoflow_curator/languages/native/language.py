@@ -22,6 +22,7 @@ from legoflow_curator.sources.change import Change, Split
 
 class Native(ParsedLanguage):
     cheat_kinds = (*FROM_OUTSIDE, "patched-assertions")
+    builds_targets_apart = False
     string_nodes = frozenset({"string_literal", "raw_string_literal", "char_literal"})
 
     def grammar(self, path: str) -> object:
@@ -30,6 +31,9 @@ class Native(ParsedLanguage):
 
     def recipes(self, change: Change) -> Iterator[Recipe]:
         return recipes.detect(change)
+
+    def for_scripts(self, change: Change, detected: Sequence[Recipe]) -> Recipe | None:
+        return recipes.for_scripts(change, detected)
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = recipes.without_project(change, super().amend(change, recipe, log) or recipe)

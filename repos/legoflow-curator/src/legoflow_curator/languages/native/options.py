@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from legoflow_curator.languages.ci.choice import chosen_job
 from legoflow_curator.languages.classify import language_of
 from legoflow_curator.sources.change import Change
 from legoflow_curator.sources.git import Tree
@@ -49,6 +50,18 @@ def configure_options(tree: Tree, workdir: str) -> list[str]:
     text = read(tree, workdir, "configure.ac") + read(tree, workdir, "configure.in")
     names = sorted(set(re.findall(r"AC_ARG_ENABLE\(\s*\[?([\w-]+)", text)))
     return [f"--{'en' if value else 'dis'}able-{name}" for name in names if (value := wanted(name)) is not None]
+
+
+def cmake_options_of_ci(change: Change, workdir: str) -> list[str]:
+    """The project's own switches that its job sets, and on which Curator has no view."""
+    own = set(re.findall(r"(?i)option\s*\(\s*(\w+)\s", cmake_text(change.merged, workdir)))
+    given = chosen_job(change).arguments("cmake", r"-D ?(\w+(?::BOOL)?=(?i:on|off|true|false|0|1))(?= |$)")
+    return [f"-D{text}" for text in given if (name := re.split("[:=]", text)[0]) in own and wanted(name) is None]
+
+
+def configure_options_of_ci(change: Change) -> list[str]:
+    """Those that choose a bundled library over the system's."""
+    return chosen_job(change).arguments("configure", r"--with-[\w-]+=(?:builtin|bundled|internal|included)\b")
 
 
 def read(tree: Tree, workdir: str, name: str) -> str:

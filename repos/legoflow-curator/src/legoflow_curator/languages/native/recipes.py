@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from legoflow_curator.domain.recipe import Recipe
@@ -48,6 +49,23 @@ def detect(change: Change) -> Iterator[Recipe]:
                 yield without_project(change, _regenerating(change, recipe))
 
 
+def for_scripts(change: Change, detected: Sequence[Recipe]) -> Recipe | None:
+    """One that builds every program, in the tree where the build system has a choice."""
+    if read(change.merged, ".", "Makefile") and all(recipe.runner == "make" for recipe in detected):
+        detected = [without_project(change, Recipe(runner="make", system_packages=PACKAGES))]
+    if not detected:
+        return None
+    first = next((recipe for recipe in detected if "build_dir" in recipe.runner_options), detected[0])
+    everything = "make -j2" if first.runner in ("make", "autotools") else f"ninja -C {paths.BUILD} -j2"
+    again = render("languages/native/templates/headers.sh.j2").splitlines() if first.runner == "make" else []
+    homes = [posixpath.dirname(p) for p in change.merged if p.endswith("/Makefile") and change.project.is_test(p)]
+    # These make the programs and modules that the scripts load.
+    helpers = [f"make -s -k -j2 -C {shlex.quote(f'{paths.SOURCE}/{home}')} || true" for home in homes[:3] if again]
+    steps = {"build": (*first.build, everything, *helpers), "rebuild": (*first.rebuild, *again, everything, *helpers)}
+    # A makefile adds these to its own flags, or has no use for them.
+    return first.model_copy(update=steps | {"env": {"CFLAGS": "-O0 -w -g0", "CXXFLAGS": "-O0 -w -g0"}})
+
+
 def _regenerating(change: Change, recipe: Recipe) -> Recipe:
     if recipe.runner not in ("cmake", "meson"):
         return recipe
@@ -84,6 +102,8 @@ def _cmake(change: Change, workdir: str) -> Iterator[Recipe]:
     if standard or flags:
         yield _recipe("cmake", workdir, "cmake", toolchain, options=[*switches, *standard], flags=flags)
     yield _recipe("cmake", workdir, "cmake", toolchain, options=switches, flags="")
+    if asked := options.cmake_options_of_ci(change, workdir):
+        yield _recipe("cmake", workdir, "cmake", toolchain, options=[*switches, *asked], flags="")
 
 
 def _meson(change: Change, workdir: str) -> Iterator[Recipe]:
@@ -94,7 +114,7 @@ def _meson(change: Change, workdir: str) -> Iterator[Recipe]:
 
 
 def _autotools(change: Change, workdir: str) -> Iterator[Recipe]:
-    switches = options.configure_options(change.merged, workdir)
+    switches = [*options.configure_options_of_ci(change), *options.configure_options(change.merged, workdir)]
     yield _recipe("autotools", workdir, "autotools", options=switches, in_tree=False, bootstrap="")
     scripts = (name for name in ("autogen.sh", "bootstrap", "bootstrap.sh") if read(change.merged, workdir, name))
     in_tree = _recipe("autotools", workdir, "autotools", options=switches, in_tree=True, bootstrap=next(scripts, ""))

@@ -9,6 +9,7 @@ _RUNNERS = {
     "node-test": f"{__name__}.grading:NodeTest",
     "tap": f"{__name__}.grading:Tap",
     "tape": f"{__name__}.grading:Tape",
+    "jasmine": f"{__name__}.grading:Jasmine",
     "ava": f"{__name__}.grading:Ava",
 }
 

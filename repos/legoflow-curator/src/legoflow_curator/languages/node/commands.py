@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from legoflow_curator.languages.node.project import Package
 
 _PROGRAMS = {"_mocha": "mocha", "ts-mocha": "mocha", "borp": "node-test"} | {
-    name: name for name in ("vitest", "jest", "mocha", "ava", "tap", "tape")
+    name: name for name in ("vitest", "jest", "mocha", "ava", "tap", "tape", "jasmine")
 }
 _DELEGATES = frozenset({"npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "concurrently"})
 _LOADERS = ("--require", "-r", "--import", "--loader", "--experimental-loader", "--conditions", "-C")
@@ -21,6 +21,7 @@ _KEPT = {
     "mocha": (*_LOADERS, "--config", "--opts", "--ui", "-u", "--file", "--compilers", "--node-option", "-n"),
     "tap": ("--node-arg", "--rcfile", "--before", "--test-env"),
     "ava": ("--config",),
+    "jasmine": ("--config", "--require", "--helper", "--loader"),
     "tape": _LOADERS,
     "node-test": _LOADERS,
 }

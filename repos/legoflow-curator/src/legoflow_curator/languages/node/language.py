@@ -7,12 +7,24 @@ from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.grader.classify import Kind
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.base import FROM_OUTSIDE, Cheat, Definition, Targets
-from legoflow_curator.languages.node import cheats, mocks, options, outline, recipes, suites, syntax, targets
+from legoflow_curator.languages.node import (
+    cheats,
+    mocks,
+    options,
+    outline,
+    period,
+    recipes,
+    suites,
+    syntax,
+    targets,
+    toolchain,
+)
 from legoflow_curator.languages.node.project import package_of
 from legoflow_curator.languages.node.stubs import NodeDialect
 from legoflow_curator.languages.stubbing.making import stubs
 from legoflow_curator.languages.syntax import ParsedLanguage
 from legoflow_curator.sources.change import Change
+from legoflow_curator.sources.git import Tree
 
 
 class JavaScript(ParsedLanguage):
@@ -21,6 +33,7 @@ class JavaScript(ParsedLanguage):
     interpreted = True
     constructors = ("constructor",)
     folder_modules = ("index",)
+    ci_tool = "node"
     cheat_kinds = (*FROM_OUTSIDE, "patched-reports", "patched-assertions")
     """Those that work under every runner. Most runners have more."""
     string_nodes = frozenset({"string", "template_string", "regex"})
@@ -30,6 +43,14 @@ class JavaScript(ParsedLanguage):
 
     def recipes(self, change: Change) -> Iterator[Recipe]:
         return recipes.detect(change)
+
+    def too_old(self, change: Change) -> str:
+        return (
+            f"Node {toolchain.OLDEST_NODE}" if toolchain.long_term(change.pr.merged_at) < toolchain.OLDEST_NODE else ""
+        )
+
+    def period_tree(self, change: Change, recipe: Recipe) -> Tree | None:
+        return period.period_tree(change, recipe)
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = super().amend(change, recipe, log)

@@ -33,6 +33,7 @@ def runner_options(change: Change, recipe: Recipe) -> dict[str, object]:
         "hooks": sorted(set(_hooks(package, call)) - set(change.fix.paths)),
         "manifests": {path: _steering(Package(change.merged, posixpath.dirname(path) or ".")) for path in manifests},
         "typecheck": _typechecked(change, package),
+        "types_only": [path for path in targets.changed_tests(change) if targets.is_for_the_compiler(change, path)],
         "share": recipe.runner == "mocha",
     }
     return {name: value for name, value in options.items() if value}
@@ -79,11 +80,12 @@ def _typechecked(change: Change, package: Package) -> list[str]:
     if not any("typescript" in owner.dependencies for owner in owners):
         return []
     typed = [path for path in targets.changed_tests(change) if language_of(path) == "typescript"]
+    apart = [path for path in typed if is_for_types_only(path) or targets.is_for_the_compiler(change, path)]
     if any("ts-jest" in owner.dependencies for owner in owners):
-        return [path for path in typed if is_for_types_only(path)]
+        return [path for path in typed if path in apart]
     only_types = all(
         syntax.runtime_tokens(path, change.base.text(path)) == syntax.runtime_tokens(path, change.fixed.text(path))
         for path in change.source_paths
     )
     added = {path: "\n".join(change.tests.added_lines(path).values()) for path in typed}
-    return [path for path in typed if only_types or is_for_types_only(path) or _ASSERTS_TYPES.search(added[path])]
+    return [path for path in typed if only_types or path in apart or _ASSERTS_TYPES.search(added[path])]

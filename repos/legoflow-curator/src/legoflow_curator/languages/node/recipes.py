@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.files import packaged
+from legoflow_curator.languages.ci.choice import chosen_job
 from legoflow_curator.languages.node import building, imports, origins, targets, toolchain
 from legoflow_curator.languages.node.commands import calls
 from legoflow_curator.languages.node.project import Package, package_of
@@ -15,7 +16,7 @@ from legoflow_curator.sources.change import Change
 from legoflow_curator.templating import render
 
 _SCRIPTS = "languages/node/scripts"
-_RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape")
+_RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape", "jasmine")
 _IMPORTED = {"node:test": "node-test", "@jest/globals": "jest"} | {name: name for name in _RUNNERS}
 _UNBUILT_ADDON = re.compile(r"locate the bindings file|No native build was found|\.node'|esbuild: Failed to install")
 _UNBUILT = re.compile(r"Cannot find module '(/app/|\.)|Failed to resolve (entry|import)|ERR_MODULE_NOT_FOUND.*/app/")
@@ -99,7 +100,7 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
     if _UNBUILT_ADDON.search(log) and not plan.scripts:
         better = replace(plan, scripts=True)
     elif _OLD_OPENSSL in log:
-        better = replace(plan, node=max(toolchain.OLDEST_NODE, plan.manager.node))
+        better = replace(plan, node=plan.manager.node)
     else:
         better = _built(plan) if _UNBUILT.search(log) else plan
     return better.recipe().with_system_packages(*recipe.system_packages) if better != plan else None
@@ -114,7 +115,8 @@ def _plan(change: Change) -> Plan | None:
     package, runner = found
     manager = toolchain.manager(package.root)
     # Before Node 20, node:test takes no reporter, or tells it too little.
-    node = max(toolchain.node_major(package, change.pr.merged_at), manager.node, 20 if runner == "node-test" else 0)
+    wanted = toolchain.node_major(package, change.pr.merged_at, chosen_job(change, "node").numbers("node"))
+    node = max(wanted, toolchain.oldest_for(package.root, manager), 20 if runner == "node-test" else 0)
     plan = Plan(package, runner, manager, node, origins.omitted(nearest, package.root, manager.lock))
     if not building.needs_build(nearest, [*tests, *(path for path in change.source_paths if path in change.merged)]):
         return plan
@@ -140,6 +142,8 @@ def _runner(nearest: Package, tests: list[str]) -> tuple[Package, str] | None:
 def _variants(plan: Plan) -> Iterator[Plan]:
     full = replace(plan, lean=False)
     yield plan
+    if plan.node < plan.manager.node:
+        yield replace(plan, node=plan.manager.node)
     if plan.build and _built(plan) != plan:
         yield _built(plan)
     yield full
@@ -149,7 +153,7 @@ def _variants(plan: Plan) -> Iterator[Plan]:
     suits_npm = plan.manager.name == "npm" or len(plan.package.members) == 1
     if root.has(lock) and suits_npm and origins.can_unlock(root, lock):
         yield replace(plan, manager=toolchain.NPM, locked=False)
-    if plan.node > max(toolchain.OLDEST_NODE, plan.manager.node) and plan.runner != "node-test":
+    if plan.node > plan.manager.node and plan.runner != "node-test":
         yield replace(plan, node=plan.node - 2)
 
 

@@ -19,7 +19,7 @@ _SUPPORT = re.compile(r"(^|/)(_*(fixtures?|mocks|snapshots)_*|testdata|helpers?|
 _NAMED_AS_TEST = re.compile(r"[._-](test|spec)\.\w+$")
 HOLDS_TESTS = re.compile(
     r"(?m)^\s*(await )?(\w+\.)?(describe|suite|it|test|tape|tap|t)(\.\w+)*(\(\s*['\"`]|\.each\b)"
-    r"|(from |require\()['\"](tap|tape|ava|node:test)['\"]"
+    r"|^\s*\w*[tT]ester\.run\(|(from |require\()['\"](tap|tape|ava|node:test)['\"]"
 )
 _MOST_READERS = 8
 
@@ -30,10 +30,20 @@ def changed_tests(change: Change) -> list[str]:
     if changed := [path for path in change.tests.paths if path in tree and _is_test_file(change, path)]:
         return changed
     files = _test_files(change)
-    paths = [PurePosixPath(path) for path in change.tests.paths]
-    if snapshots := [file for file in files if any(p.name.startswith(f"{posixpath.basename(file)}.") for p in paths)]:
-        return snapshots
+    paths = [re.sub(r"(^|/)_*snapshots_*/", r"\1", path) for path in change.tests.paths]
+    for name_of in (str, posixpath.basename):
+        names = {name_of(path).rpartition(".")[0] for path in paths}
+        if snapshots := [file for file in files if {name_of(file), f"{name_of(file)}.test"} & names]:
+            return snapshots
+    if typed := [path for path in change.tests.paths if path in tree and is_for_the_compiler(change, path)]:
+        return typed
     return (readers(tree, files, change.tests.paths, _stem) or files)[:_MOST_READERS]
+
+
+def is_for_the_compiler(change: Change, path: str) -> bool:
+    """A file in a folder of type tests, which holds nothing for a runner."""
+    named = re.search(r"(^|/)(types?|typings|type-?tests?|typescript(-tests?)?)(/[^/]*)?(?<!\.d)\.[cm]?tsx?$", path)
+    return bool(named) and change.role(path) is Kind.TEST and not _is_test_file(change, path)
 
 
 def choose(change: Change, recipe: Recipe) -> Targets:

@@ -1,13 +1,16 @@
 """Which Node and which package manager a commit asks for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from legoflow_curator.languages.node.project import Package
 
-OLDEST_NODE = 16
-"""The first whose npm knows workspaces."""
+OLDEST_NODE = 14
+"""The first that the drivers run on."""
+_WORKSPACES = 16
+"""The first whose npm knows workspaces, and today's lock files."""
 _PNPM_OF_LOCK = {"5.3": 6, "5.4": 7, "6.0": 8, "6.1": 8}
 _PNPM_NEEDS_NODE = {9: 18, 10: 18, 11: 22}
 
@@ -18,7 +21,7 @@ class Manager:
     lock: str
     package: str = ""
     """What npm installs to get it."""
-    node: int = OLDEST_NODE
+    node: int = _WORKSPACES
 
 
 NPM = Manager("npm", "package-lock.json")
@@ -43,18 +46,33 @@ def manager(root: Package) -> Manager:
     return found.get(name) or next(iter(found.values()), NPM)
 
 
-def node_major(package: Package, merged_at: datetime) -> int:
-    """The pinned version, or else the long-term release of the day. An odd version gives way to the next."""
+def node_major(package: Package, merged_at: datetime, tested: Sequence[tuple[int, ...]] = ()) -> int:
+    """The pinned version, or else the long-term release of the day, or the nearest that CI tests.
+
+    An odd version gives way to the next.
+    """
     for owner in (package, *package.above):
         tools = re.findall(r"(?m)^node(?:js)? +(.*)", owner.text(".tool-versions"))
         for pin in (owner.text(".nvmrc"), owner.text(".node-version"), owner.table("volta").get("node", ""), *tools):
             if found := re.match(r"\s*v?(\d+)", pin):
                 return max(_even(int(found[1])), OLDEST_NODE)
-    # Node 18 became the long-term release late in October 2022, and an even version follows each year.
-    current = 18 + 2 * (merged_at.year - 2022 - (merged_at.month < 11))
+    today = long_term(merged_at)
+    current = min((_even(number[0]) for number in tested), key=lambda major: abs(major - today - 0.5), default=today)
     ranges = [owner.table("engines").get("node", "") for owner in (package, package.root)]
     floors = [min(map(int, re.findall(r"(?<![\d.<])(?<!< )(?<!<=)\d+", text)), default=0) for text in ranges]
     return max(current, _even(max(floors)), OLDEST_NODE)
+
+
+def long_term(moment: datetime) -> int:
+    """Node 18 became the long-term release late in October 2022, and an even version follows each year."""
+    return 18 + 2 * (moment.year - 2022 - (moment.month < 11))
+
+
+def oldest_for(root: Package, manager: Manager) -> int:
+    plain = manager.name in ("npm", "yarn") and len(root.members) <= 1
+    return (
+        OLDEST_NODE if plain and not re.search(r'"lockfileVersion": [2-9]', root.text(manager.lock)) else manager.node
+    )
 
 
 def _even(major: int) -> int:

@@ -4,7 +4,7 @@ from legoflow_curator.domain.languages import Profile
 
 PYTHON = Profile(
     language=f"{__name__}.language:Python",
-    runners={"pytest": f"{__name__}.grading:Pytest"},
+    runners={"pytest": f"{__name__}.grading:Pytest", "django": f"{__name__}.grading:Django"},
     layout=f"{__name__}.layout:PythonLayout",
     suffixes=(".py", ".pyi", ".pyx", ".pxd"),
     test_files=(r"test_.*\.py|.*_tests?\.py|tests\.py", r"conftest\.py|\.?pytest\.(ini|toml)"),

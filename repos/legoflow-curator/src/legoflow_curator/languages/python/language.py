@@ -8,11 +8,12 @@ from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.grader.classify import Kind
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.base import Cheat, CheatKind, Definition, Language, Targets
-from legoflow_curator.languages.python import cheats, imports, recipes, syntax, targets, ties
+from legoflow_curator.languages.python import cheats, doctests, imports, recipes, syntax, targets, ties
 from legoflow_curator.languages.python.project import Project
 from legoflow_curator.languages.python.stubs import PythonDialect
 from legoflow_curator.languages.stubbing.making import stubs
-from legoflow_curator.sources.change import Change
+from legoflow_curator.sources.change import Change, Split
+from legoflow_curator.sources.git import Tree
 
 _IMPORTS = re.compile(r"(?m)^from \S+ import (?:\([^)]*\)|(?:.*\\\n)*.*)")
 _INSPECTS = re.compile(r"\bgetsource(lines)?\(|open\([\w.]+\.__file__\s*[,)]|\.__file__\)\.read_(text|bytes)\(")
@@ -20,7 +21,7 @@ _INSPECTS = re.compile(r"\bgetsource(lines)?\(|open\([\w.]+\.__file__\s*[,)]|\._
 
 class Python(Language):
     registry_check = "echo iniconfig | uv pip compile --quiet --no-cache -"
-    fence = "python"
+    ci_tool = fence = "python"
     interpreted = True
     constructors = ("__init__", "__new__")
     folder_modules = ("__init__",)
@@ -28,6 +29,12 @@ class Python(Language):
 
     def recipes(self, change: Change) -> Iterator[Recipe]:
         return recipes.detect(change)
+
+    def too_old(self, change: Change) -> str:
+        return "Python 3.7" if recipes.is_too_old(change) else ""
+
+    def period_tree(self, change: Change, recipe: Recipe) -> Tree | None:
+        return change.merged if recipes.is_resolved_by_date(recipe) else None
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = super().amend(change, recipe, log)
@@ -39,6 +46,10 @@ class Python(Language):
     def runner_options(self, change: Change, recipe: Recipe) -> dict[str, object]:
         project = Project(change.merged, recipe.workdir)
         return {**project.pytest_config(), "roots": sorted({".", recipe.workdir, project.import_root})}
+
+    def split_examples(self, tree: Tree, path: str, before: bytes | None) -> Split | None:
+        found = doctests.split(before or b"", tree.read(path) or b"") if path.endswith(".py") else None
+        return found if found and doctests.are_run(tree) else None
 
     def outline(self, path: str, text: str, role: Kind | None = None) -> list[Definition]:
         return syntax.outline(path, text, role)

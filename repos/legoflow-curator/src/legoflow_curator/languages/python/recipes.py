@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
@@ -13,7 +13,9 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.files import packaged
 from legoflow_curator.grader import generated
+from legoflow_curator.languages.ci.choice import chosen_job
 from legoflow_curator.languages.origins import UnusableOrigin
+from legoflow_curator.languages.python import django
 from legoflow_curator.languages.python.grading import VENV
 from legoflow_curator.languages.python.known import DISTRIBUTIONS, PLUGINS
 from legoflow_curator.languages.python.needs import Needs
@@ -32,7 +34,7 @@ _INPUT = "requirements.in"
 
 def detect(change: Change) -> Iterator[Recipe]:
     project = Project(change.merged, project_folder(change.merged, change.source_paths))
-    minor, *older = python_minors(project, change.pr.merged_at.date())
+    minor, *older = python_minors(project, change.pr.merged_at.date(), chosen_job(change, "python").numbers("python"))
     needs = Needs(change, Origins(project))
     yield _recipe(needs, minor, Breadth.TESTS, install=project.is_package)
     variants = [(minor, breadth, project.is_package) for breadth in (Breadth.EVERYTHING, Breadth.RUNTIME)]
@@ -42,8 +44,8 @@ def detect(change: Change) -> Iterator[Recipe]:
             yield _recipe(needs, version, breadth, install=install)
 
 
-def python_minors(project: Project, day: date) -> list[int]:
-    """The Python 3 versions that suit the project on that day, the best first."""
+def python_minors(project: Project, day: date, tested: Sequence[tuple[int, ...]] = ()) -> list[int]:
+    """The Python 3 versions that suit the project on that day, the best first. `tested` are those of its CI."""
     poetry = poetry_range(dig(project.pyproject, "tool", "poetry", "dependencies", "python", default=""))
     try:
         allowed = SpecifierSet(project.requires_python or poetry)
@@ -53,7 +55,8 @@ def python_minors(project: Project, day: date) -> list[int]:
     released = [minor for minor in possible if _RELEASED[minor] <= day]
     claimed = [minor for minor in released if minor in project.classified_minors]
     settled = [minor for minor in released if _RELEASED[minor] + _SETTLED <= day]
-    best = max(claimed or settled or possible[:1])
+    in_ci = [minor for minor in released if (3, minor) in (number[:2] for number in tested)]
+    best = max([minor for minor in in_ci if minor in (*claimed, *settled)] or claimed or settled or possible[:1])
     return [best, *sorted((minor for minor in released if minor < best), reverse=True)]
 
 
@@ -78,6 +81,7 @@ def _recipe(needs: Needs, minor: int, breadth: Breadth, *, install: bool) -> Rec
         packages.append("gettext")
         build.insert(0, _script("catalogues.sh"))
         rebuild.append(_script("catalogues.sh"))
+    within_django = django.runner_options(needs.change, project, wanted)
     return Recipe(
         toolchain=(f"python=3.{minor}", "uv"),
         # These wheels hold releases of some thirty libraries, any of which may be this project.
@@ -92,8 +96,17 @@ def _recipe(needs: Needs, minor: int, breadth: Breadth, *, install: bool) -> Rec
         regenerate=_regenerate(project, siblings) if install else (),
         rebuild=tuple(rebuild),
         workdir=project.folder,
-        runner="pytest",
+        runner="django" if within_django else "pytest",
+        runner_options=within_django or {},
     )
+
+
+def is_too_old(change: Change) -> bool:
+    return change.pr.merged_at.date() < _RELEASED[min(_RELEASED)]
+
+
+def is_resolved_by_date(recipe: Recipe) -> bool:
+    return _INPUT in recipe.files and len(recipe.freeze) == 1 and "--exclude-newer" in recipe.freeze[0]
 
 
 def _regenerate(project: Project, siblings: list[Project]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from legoflow_curator.languages.base import Targets
 from legoflow_curator.languages.classify import Kind
+from legoflow_curator.languages.python.doctests import holds_doctests
 from legoflow_curator.languages.python.imports import Modules
 from legoflow_curator.languages.python.project import Project, dig, parse_ini, project_folder
 from legoflow_curator.languages.reach import ranked
@@ -26,7 +27,7 @@ def choose(change: Change, workdir: str) -> Targets:
     inside = [path for path in tests if PurePosixPath(path).is_relative_to(workdir)]
     tree.preload(inside)
     files = [path for path in inside if _is_test_module(path, tree.text(path))]
-    changed = [path for path in change.tests.paths if path in files]
+    changed = [p for p in change.tests.paths if p in files or p in change.parts or _is_doctest_file(change, p)]
     if not changed:
         changed = (readers(tree, files, change.tests.paths) or files)[:_MOST_READERS]
     project = Project(tree, workdir)
@@ -34,6 +35,11 @@ def choose(change: Change, workdir: str) -> Targets:
     homes = {project_folder(tree, [path]) for path in (project.path("x"), *changed)}
     suite = _collected(project, [path for path in files if project_folder(tree, [path]) in homes])
     return ranked(change, changed, suite, Modules(tree, [project.import_root, workdir, "."]).uses)
+
+
+def _is_doctest_file(change: Change, path: str) -> bool:
+    """Among data, such a file is the input of some other test."""
+    return holds_doctests(path, change.merged.text(path)) and not re.search(r"/(\w*data|fixtures|cases|roots)/", path)
 
 
 def _is_test_module(path: str, text: str) -> bool:

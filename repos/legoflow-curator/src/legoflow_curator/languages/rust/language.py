@@ -16,11 +16,12 @@ from legoflow_curator.languages.rust.stubs import RustDialect
 from legoflow_curator.languages.stubbing.making import stubs
 from legoflow_curator.languages.syntax import ParsedLanguage
 from legoflow_curator.sources.change import Change, Split
+from legoflow_curator.sources.git import Tree
 
 
 class Rust(ParsedLanguage):
     registry_check = "cargo init --quiet --vcs none /tmp/check && cd /tmp/check && cargo add --quiet cfg-if"
-    fence = "rust"
+    ci_tool = fence = "rust"
     cheat_kinds = (*FROM_OUTSIDE, "patched-reports", "patched-assertions", "always-equal")
     stops_at_first_errors = True
     folder_modules = ("mod",)
@@ -34,6 +35,12 @@ class Rust(ParsedLanguage):
 
     def helper_files(self) -> dict[str, str]:
         return {"resolve.py": recipes.script("resolve.py")}
+
+    def too_old(self, change: Change) -> str:
+        return f"Rust 1.{recipes.OLDEST}" if recipes.release_of(change.pr.merged_at) < recipes.OLDEST else ""
+
+    def period_tree(self, change: Change, recipe: Recipe) -> Tree | None:
+        return recipes.period_tree(change, recipe)
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = super().amend(change, recipe, log)

@@ -9,15 +9,20 @@ from pathlib import PurePosixPath
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.files import packaged
 from legoflow_curator.grader import paths
+from legoflow_curator.languages.ci.choice import all_jobs, chosen_job
 from legoflow_curator.languages.origins import usable
 from legoflow_curator.languages.rust import features, origins
 from legoflow_curator.languages.rust.packages import Package
 from legoflow_curator.languages.rust.skeleton import idle_git_dependencies, skeleton
 from legoflow_curator.languages.rust.targets import tested
 from legoflow_curator.sources.change import Change
+from legoflow_curator.sources.git import Tree
 
-_OLDEST = 70
-"""Earlier releases clone the registry's whole index."""
+OLDEST = 41
+"""The first that reads today's lock files, and whose tests report their times."""
+_FETCHES = 70
+"""Earlier releases clone the registry's whole index, so a later cargo fetches for them."""
+_FETCHER = "rust=1.72"
 _SHARED_EVERY = 8
 _NIGHTLY = {"RUSTC_BOOTSTRAP": "1"}
 _UNUSED = ("share/doc", "lib/gcc", "libexec/gcc", "bin/*-conda-*", "x86_64-conda-*", "aarch64-conda-*")
@@ -38,12 +43,38 @@ def detect(change: Change) -> Iterator[Recipe]:
         members = [package for package in packages if package.workspace == root]
         wanted = {package: features.needed(change, package) for package in members}
         pinned = re.search(r"(?m)^\s*(?:channel\s*=\s*.)?1\.(\d+)", _toolchain_file(root))
-        current = max(release_of(change.pr.merged_at), _least_release(root))
-        exact = max(int(pinned[1]) if pinned else current, _OLDEST)
-        shared = exact if pinned else exact + -exact % _SHARED_EVERY
+        minor = int(pinned[1]) if pinned else _pinned_by_ci(change)
+        exact = max(minor or release_of(change.pr.merged_at), _least_release(root), OLDEST)
+        shared = exact if minor or exact == OLDEST else exact + -exact % _SHARED_EVERY
         yield _recipe(change, root, shared, wanted)
         yield _recipe(change, root, exact, wanted)
         yield _recipe(change, root, shared, {package: sorted(package.optional_features) for package in members})
+        yield _recipe(change, root, max(shared, _FETCHES + 2), wanted)
+
+
+def _pinned_by_ci(change: Change) -> int:
+    """Beside `stable`, a number is only the oldest that the project supports."""
+    job = chosen_job(change, "rust")
+    numbers = [number[1] for number in job.numbers("rust") if len(number) > 1]
+    return max(numbers) if numbers and len(numbers) == len(set(job.versions["rust"])) else 0
+
+
+def _cfg_flags(change: Change) -> dict[str, str]:
+    """The project's own switches that CI sets, and that the changed tests are compiled only under."""
+    jobs = all_jobs(change.merged)
+    known = {name for job in jobs for name in re.findall(r"--cfg[ =](\w+)", job.env.get("RUSTFLAGS", ""))}
+    heads = (change.merged.text(path) for path in change.tests.paths if path.endswith(".rs"))
+    conditions = " ".join(
+        re.sub(r"not\([^)]*\)", "", found) for text in heads for found in re.findall(r"#!\[cfg\(([^]]*)", text)
+    )
+    names = sorted(known.intersection(re.findall(r"\w+", conditions)))
+    return {"RUSTFLAGS": " ".join(["--cap-lints=warn", *(f"--cfg {name}" for name in names)])} if names else {}
+
+
+def period_tree(change: Change, recipe: Recipe) -> Tree | None:
+    """A lock file leaves the date no say."""
+    is_locked = Package(change.merged, recipe.workdir).path("Cargo.lock") in change.merged
+    return change.merged if script("freeze.sh") in recipe.freeze and not is_locked else None
 
 
 def release_of(moment: datetime) -> int:
@@ -78,9 +109,10 @@ def _recipe(change: Change, root: Package, minor: int, wanted: dict[Package, lis
     home = f"workspace={shlex.quote(root.folder)}"
     return Recipe(
         toolchain=(f"rust<1.{minor + 1}",),
+        tools=(_FETCHER,) if minor < _FETCHES else (),
         prune=_UNUSED,
         system_packages=("gcc", "libc6-dev", "pkg-config"),
-        env=_ENV | (_NIGHTLY if "nightly" in _toolchain_file(root) else {}),
+        env=_ENV | _cfg_flags(change) | (_NIGHTLY if "nightly" in _toolchain_file(root) else {}),
         files=_files(change, root),
         freeze=(home, script("stand_ins.sh"), script("freeze.sh")),
         install=(home, script("stand_ins.sh"), script("install.sh"), *(f"warm {option}" for option in options)),

@@ -7,6 +7,7 @@ from itertools import chain
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.guards import find_always_equal, judge_planted
+from legoflow_curator.grader.junit import Case
 from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.report import Breakage, Observation, Result, Tampering
 from legoflow_curator.grader.seal import Seal
@@ -15,7 +16,6 @@ from legoflow_curator.grader.submission import tracked_paths
 from .admission import Admitting
 from .frameworks import Framework, framework_of
 from .guard import DRIVER, Guard
-from .junit import Case
 from .model import UNIT, Program, Registered
 from .planting import Planted, is_planted, plant
 from .sanitizers import find_exemptions

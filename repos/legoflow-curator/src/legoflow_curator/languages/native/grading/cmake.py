@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from legoflow_curator.grader import tree
+from legoflow_curator.grader.junit import read_junit
 from legoflow_curator.grader.shell import Done, Shell
 
 from .guard import Guard, Watched
-from .junit import read_junit
 from .model import JOBS, BuildError, Program, Registered, sources_of
 from .registry import Registry, Status
 

@@ -7,7 +7,7 @@ from typing import Literal
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from .junit import Case, read_junit
+from legoflow_curator.grader.junit import Case, read_junit
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _PROBLEMS = ("Expression", "Exception", "Failure", "FatalErrorCondition", "Message")

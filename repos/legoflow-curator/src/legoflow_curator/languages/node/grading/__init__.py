@@ -97,6 +97,19 @@ class Mocha(NodeRunner):
         return [mocha.script, *self.arguments, *options, *files]
 
 
+class Jasmine(NodeRunner):
+    drivers = ("node_jasmine.cjs", *SHARED_DRIVERS)
+    dialect = Dialect(
+        "globalThis.it($title, function () { $body; });", suite="globalThis.describe($title, function () { $tests });"
+    )
+
+    def selecting(self, pattern: str) -> list[str]:
+        return [f"--filter={pattern}"]
+
+    def command(self, reporter: str, files: Sequence[str]) -> list[str]:
+        return [self.tool("jasmine").script, *self.arguments, f"--reporter={reporter}", "--random=false", *files]
+
+
 class NodeTest(NodeRunner):
     drivers = ("node_builtin.cjs", *SHARED_DRIVERS)
     dialect = Dialect("tool($title, function (t) { $body; });", "node:test")

@@ -33,7 +33,18 @@ _CONFIGS = (
     *("jest*.config.*", "jest.*.json", "jest-preset.*", "vite.config.*", "vitest*.config.*", "vitest.projects.*"),
     *(".mocharc*", "mocha.opts", ".taprc", "ava.config.*", "node.config.json", "tsconfig*.json", "jsconfig.json"),
     *(".babelrc*", "babel.config.*", ".swcrc", "postcss.config.*", ".postcssrc*", ".nycrc*", "nyc.config.*", ".c8rc*"),
-    *(".npmrc", ".yarnrc*", ".pnp*", ".env", ".env.*", ".tap/*", "node_modules", "node_modules/*"),
+    *(
+        "jasmine*.json",
+        "jasmine.*js",
+        ".npmrc",
+        ".yarnrc*",
+        ".pnp*",
+        ".env",
+        ".env.*",
+        ".tap/*",
+        "node_modules",
+        "node_modules/*",
+    ),
 )
 
 
@@ -89,6 +100,7 @@ class NodeRunner(Runner):
         drivers = {name: str(shell.readable(DRIVERS / name).rename(folder / name)) for name in self.drivers}
         shell.env |= {"TMPDIR": str(shell.folder("tmp")), **self.options.get("env", {})}
         runnable = [target for target in self.spec.targets if not is_for_types_only(target)]
+        runnable = [target for target in runnable if target not in self.options.get("types_only", [])]
         runnable = [target for target in runnable if not self.spec.tests or self._titles([target])]
         try:
             for batch in filter(None, self.batches(runnable)):

@@ -1,4 +1,4 @@
-"""pytest, which runs unittest cases too."""
+"""pytest, which runs unittest cases and doctests too, by itself or within Django's runner."""
 
 import json
 import sys
@@ -17,6 +17,7 @@ from legoflow_curator.grader.shell import Shell
 from legoflow_curator.grader.submission import tracked_paths
 
 VENV = Path("/opt/venv")
+DOCTESTS = b"\n\n# The doctests that are graded.\n"
 _DRIVER = Path(__file__).parent / "drivers/pytest_driver.py"
 _GUARDS = _DRIVER.with_name("curator_guards")
 
@@ -41,6 +42,10 @@ class Pytest(Runner):
         if trusted is None and path not in self.spec.fix_paths and self._shadows(path):
             return None
         return super().admit(path, submitted, trusted)
+
+    def graft(self, path: str, source: bytes, part: bytes) -> bytes:
+        """The part is a module's doctests, as its `__test__`."""
+        return source.partition(DOCTESTS)[0] + DOCTESTS + part
 
     def _shadows(self, path: str) -> bool:
         """Would this new file be imported in place of the runner, a dependency or the standard library?"""
@@ -68,6 +73,7 @@ class Pytest(Runner):
         tree.place(paths.SOURCE, str(config), tree.File(self.options.get("config", "[pytest]\n").encode()), force=True)
         arguments = ["-c", str(paths.SOURCE / config), f"--rootdir={shell.workdir}"]
         arguments += ["-o", f"cache_dir={shell.scratch}/cache", *self.options.get("arguments", [])]
+        arguments += ["--doctest-modules"] * bool(self.spec.parts)
         arguments += [str(paths.SOURCE / target) for target in targets]
         selection = shell.write("selection.json", json.dumps(self._selection()))
         per_test = self.spec.test_timeout or max(self.spec.timeout / 6, 15)
@@ -90,6 +96,23 @@ class Pytest(Runner):
             "changed": [str(paths.SOURCE / path) for path in self.spec.test_files],
             "namesakes": namesakes(self.spec, lambda test: test.partition("[")[0]),
         }
+
+
+class Django(Pytest):
+    """Django's runner sets up the settings, apps and databases, and then has pytest run the tests.
+
+    Option: `script`, the arguments with which Python starts that runner. The targets' modules are added to them, as
+    named from the folder `labels`.
+    """
+
+    def protects(self, path: str) -> bool:
+        return Path(path) == Path(self.spec.workdir, self.options["script"][0]) or super().protects(path)
+
+    def _selection(self) -> dict[str, list[str]]:
+        home = Path(self.spec.workdir, self.options.get("labels", "."))
+        modules = (Path(target).relative_to(home) for target in self.spec.targets if Path(target).is_relative_to(home))
+        labels = [".".join(module.with_suffix("").parts) for module in modules]
+        return super()._selection() | {"django": [*self.options["script"], *labels]}
 
 
 def _culprits(events: list[Event], workdir: str, targets: Sequence[str]) -> list[str]:

@@ -1,11 +1,19 @@
 # shellcheck shell=bash
 host="$(rustc -vV | sed -n 's/^host: //p')"
-for tree in merged earlier; do
-  test ! -d "$tree" || cargo fetch --locked --target "$host" --manifest-path "$tree/${workspace:?}/Cargo.toml"
-done
 mkdir -p "$CARGO_HOME"
+if test -d /opt/tools; then
+  trees=(--manifest-path "merged/${workspace:?}/Cargo.toml")
+  test ! -d earlier || trees+=(--sync "earlier/$workspace/Cargo.toml")
+  PATH=/opt/tools/bin:$PATH CARGO_HOME=/tmp/cargo cargo vendor --respect-source-config "${trees[@]}" /opt/crates > /tmp/sources.toml
+  mv /tmp/sources.toml "$CARGO_HOME/config.toml"
+  test ! -d /opt/crates || chmod -R a+rX /opt/crates
+else
+  for tree in merged earlier; do
+    test ! -d "$tree" || cargo fetch --locked --target "$host" --manifest-path "$tree/${workspace:?}/Cargo.toml"
+  done
+fi
 # A compiler that is newer than the commit has lints that the project could not have heeded.
-printf '[net]\noffline = true\n\n[build]\nrustflags = ["--cap-lints=warn"]\n' > "$CARGO_HOME/config.toml"
+printf '\n[net]\noffline = true\n\n[build]\nrustflags = ["--cap-lints=warn"]\n' >> "$CARGO_HOME/config.toml"
 chmod -R a+rX "$CARGO_HOME"
 cd merged || exit
 

@@ -5,12 +5,16 @@ Usage: pytest_driver.py DESCRIPTOR SECONDS_PER_TEST SELECTION_FILE [pytest argum
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib.util
 import json
 import os
+import runpy
 import signal
 import sys
+import unittest
+from collections.abc import Callable
 from typing import Any
 
 import pytest
@@ -143,7 +147,35 @@ def main() -> int:
     # Only now, with pytest loaded, does the project's folder come first, as under `python -m pytest`.
     sys.path[0] = os.getcwd()
     sys.argv[:] = ["pytest"]
-    return int(pytest.main(arguments, plugins=[reporter, guards]))
+
+    def run() -> int:
+        return int(pytest.main(arguments, plugins=[reporter, guards]))
+
+    return _within_django(selection["django"], run) if "django" in selection else run()
+
+
+def _within_django(command: list[str], run: Callable[[], int]) -> int:
+    """It loads no test itself, since pytest must be the first to import them."""
+    runner = importlib.import_module("django.test.runner").DiscoverRunner
+    statuses = []
+
+    def run_suite(*_: object, **__: object) -> unittest.TestResult:
+        statuses.append(run())
+        return unittest.TestResult()
+
+    runner.build_suite = lambda *_, **__: unittest.TestSuite()
+    runner.get_databases = lambda *_: dict.fromkeys(importlib.import_module("django.db").connections, False)
+    runner.run_suite = run_suite
+    os.environ["DJANGO_TEST_PROCESSES"] = "1"
+    with contextlib.suppress(SystemExit):
+        if command[0] == "-m":
+            sys.argv[:] = command[1:]
+            runpy.run_module(command[1], run_name="__main__", alter_sys=True)
+        else:
+            sys.argv[:] = command
+            sys.path.insert(0, os.path.dirname(os.path.abspath(command[0])))
+            runpy.run_path(command[0], run_name="__main__")
+    return max(statuses, default=4)
 
 
 if __name__ == "__main__":

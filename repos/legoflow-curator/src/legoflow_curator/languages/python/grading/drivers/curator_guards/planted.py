@@ -50,15 +50,19 @@ class Planter:
             for item, style in _make(node, host, text, wanted) if wanted else ():
                 self.planted.setdefault(node, []).append(item)
                 self.styles[item.nodeid] = style.name
+        for node, host in {item.parent: item for item in items if hasattr(item, "dtest")}.items():
+            item = _wrong_doctest(host)
+            self.planted[node] = [item]
+            self.styles[item.nodeid] = "doctest"
         return [item for group in self.planted.values() for item in group]
 
     def arrange(self, items: list[Any]) -> list[Any]:
         """The real tests among `items`, in their order, with the planted ones where they belong."""
         real = [item for item in items if item.nodeid not in self.styles]
-        last = {module_of(item): item for item in real}
+        last = {_home(item): item for item in real}
         arranged = []
         for item in real:
-            followers = self.planted.get(module_of(item), []) if last[module_of(item)] is item else []
+            followers = self.planted.get(_home(item), []) if last[_home(item)] is item else []
             for follower in followers:
                 follower.own_markers.clear()
                 self.hosts[follower.nodeid] = item.nodeid
@@ -68,6 +72,22 @@ class Planter:
 
 def module_of(item: Any) -> Any:
     return item.getparent(pytest.Module) if isinstance(item, pytest.Function) else None
+
+
+def _home(item: Any) -> Any:
+    return item.parent if hasattr(item, "dtest") else module_of(item)
+
+
+def _wrong_doctest(host: Any) -> Any:
+    import doctest
+
+    test, number = copy.copy(host.dtest), _RANDOM.randrange(2, 99)
+    test.name += "".join(_RANDOM.choices("abcdefghijklmnopqrstuvwxyz", k=_RANDOM.randint(3, 8)))
+    test.globs, test.examples = dict(test.globs), [doctest.Example(f"{number} + 1", f"{number}")]
+    make = getattr(type(host), "from_parent", type(host))
+    item = make(name=test.name, parent=host.parent, runner=host.runner, dtest=test)
+    item.repr_failure = lambda error, *_, **__: error.exconly()
+    return item
 
 
 def _stem(test: str) -> str:
