@@ -39,7 +39,7 @@ def run_baseline(task: TaskDir) -> tuple[float, bool]:
 def _unshare(task: TaskDir, context: Path) -> None:
     """The toolchain is made ready before the clock starts, and no cache holds the dependencies."""
     shared, _, own = task.dockerfile.read_text().partition(_DEPENDENCIES)
-    shutil.copytree(task.environment, context, ignore=lambda _, names: [n for n in names if "toolchain" not in n])
+    shutil.copytree(task.environment, context, ignore=shutil.ignore_patterns("deps", "*.patch", "*.gz", "build.sh"))
     (context / "Dockerfile").write_text(shared)
     ready = build_image(Engine.connect(), context, 1800, "toolchain")
     stages = f"FROM {ready} AS base\nFROM {ready} AS dependencies\nENV OWN={uuid.uuid4()}\n"
