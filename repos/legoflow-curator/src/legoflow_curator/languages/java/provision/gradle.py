@@ -23,6 +23,13 @@ from legoflow_curator.languages.java.provision.units import (
 )
 
 Answer = Mapping[str, Any]
+_NO_PLUGINS = (
+    "kotlin-script",
+    "kotlin-stdlib",
+    "kotlinx-coroutines",
+    "kotlin-annotation-processing",
+    "symbol-processing",
+)
 _GENERATE = ("classes", "processTestResources")
 
 
@@ -124,10 +131,10 @@ def _unit(module: Answer, group: Answer, paths: ClassPaths, pins: Pins, jdk: int
 
 
 def _kotlin(answer: Answer, paths: ClassPaths, pins: Pins) -> Kotlin:
-    """Gradle gives every project the plugin for scripts, which are not compiled here."""
+    """Without the plugins for scripts and for processors, which only tasks of Gradle's own use."""
     compiler = set(paths["compiler"])
     jars = (jar for jar in paths["plugins"] if isinstance(jar, Artifact) and jar not in compiler)
-    plugins = [jar for jar in jars if not jar.name.startswith(("kotlin-script", "kotlin-stdlib"))]
+    plugins = [jar for jar in jars if not jar.name.startswith(_NO_PLUGINS)]
     given = [*answer["arguments"], *(f"-Xopt-in={name}" for name in dict.fromkeys(answer["optIn"]))]
     for option in answer["pluginOptions"] if plugins else ():
         given += ["-P", option] * (
