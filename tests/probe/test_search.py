@@ -103,3 +103,10 @@ def test_a_languages_refusal_is_the_verdict_only_if_no_saved_recipe_works(find):
     assert find({"mine": results()}, saved=["mine"], refusal=refusal) == (["mine"], "mine")
     with pytest.raises(Halt, match="private"):
         find({}, saved=["mine"], refusal=refusal)
+
+
+def test_the_verdict_has_the_cause_that_the_language_finds_in_a_log(find, monkeypatch):
+    monkeypatch.setattr(type(search.load_language("python")), "explain", lambda _, log: "No plugin." * ("404" in log))
+    with pytest.raises(Halt) as verdict:
+        find({"detected": Halt(Reason.INSTALL_FAILED, "It does not install.", "plugin: 404")})
+    assert verdict.value.detail == "It does not install. No plugin."

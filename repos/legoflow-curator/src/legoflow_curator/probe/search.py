@@ -146,10 +146,7 @@ class Search:
                 break
         if best is None or not best.selection.fail_to_pass:
             verdict = refusal if refusal and not best else self._verdict(best)
-            if verdict.reason in REPAIRABLE and (oldest := load_language(change.language).too_old(change)):
-                remark = f"The commit is older than {oldest}, the oldest that Curator can test with."
-                raise Halt(verdict.reason, f"{verdict.detail} {remark}", verdict.log)
-            raise verdict
+            raise self._explained(verdict) if verdict.reason in REPAIRABLE else verdict
         self._remember(note, best.environment.recipe, detected)
         return best
 
@@ -205,6 +202,15 @@ class Search:
         # A variant that won only because it suits this one's tests would be a poor first choice for others.
         if note and winner != detected[0] and (winner not in detected or detected[0].key not in self.probes):
             write_atomic(note, winner.model_dump_json(indent=2))
+
+    def _explained(self, verdict: Halt) -> Halt:
+        """With the causes that no other recipe would remove."""
+        change = self.builder.change
+        language = load_language(change.language)
+        oldest = language.too_old(change)
+        age = oldest and f"The commit is older than {oldest}, the oldest that Curator can test with."
+        causes = [cause for cause in (language.explain("\n".join(self.log)), age) if cause]
+        return Halt(verdict.reason, " ".join([verdict.detail, *causes]), verdict.log) if causes else verdict
 
     def _verdict(self, best: Probe | None) -> Halt:
         if best and not any(map(best.results.after[0].breakage, best.results.changed_targets)):
