@@ -61,10 +61,11 @@ def test_the_jdk_is_that_of_the_time_within_what_the_build_allows(tmp_path, year
 def test_a_log_leads_to_a_newer_jdk_or_to_the_build_tool(tmp_path):
     with pull(tmp_path, {"pom.xml": pom("a", "")}) as change:
         recipe = next(JAVA.recipes(change)).with_system_packages("zip")
+        recipe = recipe.model_copy(update={"env": recipe.env | {"FROM_CI": "1"}})
         newer = JAVA.amend(change, recipe, "class file has wrong version 65.0, should be 61.0")
         generating = JAVA.amend(change, recipe, "Box.java:3: error: cannot find symbol")
         assert JAVA.amend(change, generating, "Box.java:3: error: cannot find symbol") is None
-    assert (newer.toolchain, newer.system_packages) == (("openjdk=21",), ("zip",))
+    assert (newer.toolchain, newer.system_packages, newer.env["FROM_CI"]) == (("openjdk=21",), ("zip",), "1")
     assert (generating.toolchain, generating.rebuild) == (("openjdk=17", "maven=3.9"), ("run-tests --build",))
 
 
@@ -183,3 +184,4 @@ def test_another_modules_repository_matters_only_if_that_module_is_needed(tmp_pa
 def test_the_build_tool_is_the_wrappers_or_that_of_the_time(tmp_path, year, files, tool):
     with pull(tmp_path, files, year=year) as change:
         assert next(JAVA.recipes(change)).freeze[0].endswith(f"freeze {tool}")
+        assert JAVA.too_old(change) == ("Gradle 5" if year == 2018 else "")

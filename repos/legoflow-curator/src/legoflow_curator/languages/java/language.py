@@ -15,6 +15,7 @@ from legoflow_curator.languages.java.grading.model import LEFT_OUT
 from legoflow_curator.languages.java.kotlin import cheats, names
 from legoflow_curator.languages.java.kotlin import syntax as kotlin
 from legoflow_curator.languages.java.kotlin.stubs import JvmDialect
+from legoflow_curator.languages.java.project import find_builds
 from legoflow_curator.languages.stubbing.making import stubs
 from legoflow_curator.languages.syntax import ParsedLanguage
 from legoflow_curator.sources.change import Change
@@ -38,6 +39,9 @@ class Java(ParsedLanguage):
 
     def recipes(self, change: Change) -> Iterator[Recipe]:
         return recipes.detect(change)
+
+    def too_old(self, change: Change) -> str:
+        return "".join(build.too_old for build in find_builds(change)[:1])
 
     def freeze_inputs(self, change: Change, recipe: Recipe) -> list[str] | None:
         return recipes.freeze_inputs(change, recipe)

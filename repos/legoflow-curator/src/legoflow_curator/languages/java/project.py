@@ -82,26 +82,29 @@ class Build:
         """The wrapper's, else that of the time, or the first after it that runs on `jdk`."""
         if self.tool == "gradle":
             first = _FIRST_GRADLE_ON.get(jdk, ())
-            return ".".join(
-                map(
-                    str,
-                    max(self._gradle, first) if first[:1] == self._gradle[:1] and self._gradle[1:] else self._gradle,
-                )
-            )
+            is_early = len(self._gradle) > 1 and self._gradle[:1] == first[:1] and self._gradle < first
+            return ".".join(map(str, first if is_early else self._gradle))
         asked = re.search(r"apache-maven-(3\.\d+)\.", self._text_of(".mvn/wrapper/maven-wrapper.properties"))
         if asked and asked[1] in _MAVENS:
             return asked[1]
         day = max(self.merged_on, JDKS[jdk])
         return max((version for version, since in _MAVENS.items() if since <= day), default=min(_MAVENS))
 
+    @property
+    def too_old(self) -> str:
+        """The oldest Gradle that there is, where the build is from before it."""
+        return f"Gradle {min(_GRADLES)}" if self.tool == "gradle" and self._asked_gradle < (min(_GRADLES),) else ""
+
     @cached_property
     def _gradle(self) -> tuple[int, ...]:
         """Gradle breaks builds between major versions."""
+        return (min(_GRADLES), 0) if self.too_old else min(self._asked_gradle, (max(_GRADLES), 99))
+
+    @cached_property
+    def _asked_gradle(self) -> tuple[int, ...]:
         asked = re.search(r"gradle-(\d+)\.(\d+)", self._text_of("gradle/wrapper/gradle-wrapper.properties"))
-        current = max((major for major, day in _GRADLES.items() if day <= self.merged_on), default=min(_GRADLES))
-        return min(
-            max(tuple(map(int, asked.groups())) if asked else (current,), (min(_GRADLES), 0)), (max(_GRADLES), 99)
-        )
+        current = max((major for major, day in _GRADLES.items() if day <= self.merged_on), default=0)
+        return tuple(map(int, asked.groups())) if asked else (current,)
 
     def _text_of(self, path: str) -> str:
         return self.tree.text(posixpath.normpath(f"{self.root}/{path}"))

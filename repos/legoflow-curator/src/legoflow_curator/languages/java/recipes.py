@@ -59,10 +59,10 @@ def freeze_inputs(change: Change, recipe: Recipe) -> list[str] | None:
 
 def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
     """A newer JDK where the log asks for one, and the build tool itself where classes are missing."""
-    bare = recipe.model_copy(update={"system_packages": ()})
+    tools = _tools(recipe)
     for build in find_builds(change):
         choices = ((jdk, generate) for jdk in JDKS for generate in (False, True))
-        for jdk, generate in (c for c in choices if _recipe(build, c[0], generate=c[1]) == bare):
+        for jdk, generate in (c for c in choices if _tools(_recipe(build, c[0], generate=c[1])) == tools):
             asked = [int(number) for number in _NEEDS_RELEASE.findall(log)]
             asked += [int(number) - _FIRST_CLASS_VERSION for number in _NEEDS_CLASS_VERSION.findall(log)]
             needed = next((other for other in JDKS if other >= max([jdk, *asked])), jdk)
@@ -70,8 +70,14 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
                 if origins.foreign(build, generate=generate or needed == jdk):
                     return None
                 amended = _recipe(build, needed, generate=generate or needed == jdk)
-                return amended.with_system_packages(*recipe.system_packages)
+                changes = amended.model_dump(include={"toolchain", "freeze", "rebuild"})
+                return recipe.model_copy(update={**changes, "env": recipe.env | amended.env})
     return None
+
+
+def _tools(recipe: Recipe) -> tuple[object, ...]:
+    """What tells detected recipes apart, whatever has been added to them since."""
+    return recipe.toolchain, recipe.freeze, recipe.workdir
 
 
 def _recipe(build: Build, jdk: int, *, generate: bool) -> Recipe:
