@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from legoflow_curator.config.schema import Machine
-from legoflow_curator.domain.outcome import Halt
+from legoflow_curator.domain.outcome import Halt, UsageError
 from legoflow_curator.runs.slots import concurrency, machine_limit
 from legoflow_curator.sandbox import images
 from legoflow_curator.sandbox.container import Container, Resources
@@ -58,8 +58,12 @@ def test_the_engines_folder_is_trusted_only_where_its_layers_are_in_it(tmp_path)
 def test_tasks_are_made_for_the_engines_platform_unless_docker_is_told_another(monkeypatch):
     monkeypatch.delenv("DOCKER_DEFAULT_PLATFORM", raising=False)
     assert EngineFacts.parse(LAPTOP).platform == "linux/arm64"
-    monkeypatch.setenv("DOCKER_DEFAULT_PLATFORM", "linux/amd64")
-    assert EngineFacts.parse(LAPTOP).platform == "linux/amd64"
+    for spelling in ("linux/amd64", "linux/x86_64", "amd64"):
+        monkeypatch.setenv("DOCKER_DEFAULT_PLATFORM", spelling)
+        assert EngineFacts.parse(LAPTOP).platform == "linux/amd64"
+    monkeypatch.setenv("DOCKER_DEFAULT_PLATFORM", "windows/amd64")
+    with pytest.raises(UsageError, match="DOCKER_DEFAULT_PLATFORM"):
+        EngineFacts.parse(LAPTOP)
 
 
 @pytest.mark.docker

@@ -2,7 +2,7 @@
 
 import re
 
-from legoflow_curator.domain.outcome import Halt, Reason
+from legoflow_curator.domain.outcome import BrokenTask, Halt, Reason
 from legoflow_curator.environments.builder import TOOLCHAIN_CHECK
 from legoflow_curator.gates.candidate import Candidate
 from legoflow_curator.grader import paths
@@ -22,6 +22,8 @@ def build_afresh(candidate: Candidate, run: str) -> str:
     Raises `Halt`. It is a verdict only where the build fails twice, and the registries answer after each time.
     """
     task = candidate.task
+    if task.environment.is_symlink():
+        raise BrokenTask(f"{task.id}: environment is a symbolic link. Put a copy of its target in its place.")
     text = re.sub(
         rf"(?m)^LABEL {re.escape(IMAGE_LABEL)}=.*", rf"\g<0> dev.curator.fresh={run}", task.dockerfile.read_text()
     )

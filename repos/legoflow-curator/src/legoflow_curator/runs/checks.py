@@ -71,8 +71,9 @@ def _config(workspace: Workspace) -> Iterator[CheckResult]:
     yield CheckResult("config", "ok", str(path) if path.exists() else f"No {path}, so the defaults apply.")
     asked = [workspace.settings.language(name).params.n_concurrent for name in enabled_languages(workspace)]
     numbers = [number for number in asked if isinstance(number, int)]
-    limit = machine_limit(workspace.settings.machine.max_concurrent)
-    if workspace.settings.executor.kind == "local" and (most := max(numbers, default=0)) > limit:
+    if not numbers or workspace.settings.executor.kind != "local":
+        return
+    if (most := max(numbers)) > (limit := machine_limit(workspace.settings.machine.max_concurrent)):
         detail = f"n_concurrent is up to {most}, but this machine builds {limit} at once over all languages."
         yield CheckResult(
             "concurrency", "warning", detail, "The rest wait. To change that, set machine.max_concurrent."

@@ -1,11 +1,14 @@
 """What an engine says of itself. It may be in a VM or on another machine, so the host's figures are not its own."""
 
 import os
+import re
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+
+from legoflow_curator.domain.outcome import UsageError
 
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
@@ -31,14 +34,20 @@ class EngineFacts:
         containerd = any("containerd" in value for _, value in info.get("DriverStatus") or ())
         root = Path(info["DockerRootDir"])
         is_here = not containerd and info["Name"] == socket.gethostname() and os.path.exists(root)
-        native = f"linux/{_ARCHITECTURES.get(info['Architecture'], info['Architecture'])}"
         return cls(
             version=info["ServerVersion"],
             cpus=info["NCPU"],
             memory=info["MemTotal"],
-            platform=os.environ.get("DOCKER_DEFAULT_PLATFORM") or native,
+            platform=_platform(os.environ.get("DOCKER_DEFAULT_PLATFORM") or info["Architecture"]),
             limits_cpus=bool(info.get("CpuCfsQuota")),
             limits_memory=bool(info.get("MemoryLimit")),
             has_containerd_store=containerd,
             layers=root if is_here else None,
         )
+
+
+def _platform(given: str) -> str:
+    """In the one spelling that images use."""
+    if not (match := re.fullmatch(r"(?:linux/)?(\w+)(/v\d+)?", given.strip().lower(), re.ASCII)):
+        raise UsageError(f"DOCKER_DEFAULT_PLATFORM is {given!r}. Set it to a Linux platform such as linux/amd64.")
+    return f"linux/{_ARCHITECTURES.get(match[1], match[1])}{match[2] or ''}"

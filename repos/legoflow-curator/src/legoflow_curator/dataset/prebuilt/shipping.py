@@ -40,7 +40,9 @@ def destination_of(choices: Choices, published: Path) -> Destination:
 
 
 def shipments_of(workspace: Workspace, published: Path, choices: Choices) -> Shipments:
-    return Shipments.of(workspace.state, repr(destination_of(choices, published)), choices.agents)
+    """Published folders with the same destination and agents share them."""
+    place = choices.registry or str((published / choices.destination).resolve())
+    return Shipments.of(workspace.state, place, choices.agents)
 
 
 def ship(workspace: Workspace, published: Path, choices: Choices, tasks: Sequence[TaskDir], how: Shipping) -> Shipped:
