@@ -2,8 +2,8 @@
 
     .venv/bin/python -m benchmarks.farm CLONES OWNER/NAME WORK [--prs 24] [--baseline 8] [--no-cache]
 
-A pull request qualifies if triage does not skip it. One worker makes the tasks, with every gate. Each figure is saved in
-WORK as it is measured, so the same command goes on after a stop. Run it again with --no-cache and another WORK, and
+A pull request qualifies if triage does not skip it. One worker makes the tasks, with every gate. Each figure is saved
+in WORK as it is measured, so the same command goes on after a stop. Run it again with --no-cache and another WORK, and
 give --same-as the first, to see whether sharing changes a verdict.
 """
 

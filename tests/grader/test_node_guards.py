@@ -301,6 +301,7 @@ def test_a_matcher_from_the_source_trips_the_guard_of_its_test(run, runner):
         ("import { strictEqual as same } from 'node:assert';\nsame(1, 1)", {"assert.strictEqual": "same($a, $b)"}),
         ("const check = require('assert').strict;\ncheck.ok(1)", {"assert.ok": "check.ok(false)"}),
         ("var assert = require('assert')\nassert(1)", {"assert.assert": "assert(false)"}),
+        ("require('assert').strict.ok(1)", {"assert.ok": "require('assert').strict.ok(false)"}),
         ("size.should.eql(1)", {"should.eql": "($a).should.eql($b)"}),
         ("import { equal, assert } from '../src';\nequal(1, 1); assert(1)", {}),
     ],

@@ -31,6 +31,7 @@ _NEEDS_CGO = re.compile(r"build constraints exclude all Go files|CGO_ENABLED=0|r
 _LACKS_CODE = re.compile(
     r"undefined: |no required module provides package|is not in (std|GOROOT)|no matching files found"
 )
+_INCOMPLETE = re.compile(r"missing go\.sum entry|updates to go\.mod needed")
 _IGNORES_CODE = re.compile(r"(?m)^[^#!\n]*\.go\s*$")
 
 
@@ -54,11 +55,21 @@ def _before_modules(change: Change, minor: int) -> Recipe:
     """It gets a go.mod with the releases of its day. Go takes over the pins of the tools that came before modules."""
     recipe = _recipe(change, Module(".", ""), minor)
     start = f"/usr/bin/python3 /opt/deps/adopt.py {shlex.quote(import_path(change))} && rm /opt/deps/adopt.py"
+    files = {"adopt.py": packaged("languages/go/scripts/adopt.py").read_text()}
+    return _completing(
+        recipe.model_copy(update={"files": files, "freeze": (start, *recipe.freeze)}), "go.mod", "go.sum"
+    )
+
+
+def _completing(recipe: Recipe, *untracked: str) -> Recipe:
+    """For a module whose manifests lack something. Go fills it in, and the task ships those that are `untracked`.
+
+    A tracked go.sum is completed at each run, when no checksum database can be reached.
+    """
     changes = {
-        "env": recipe.env | {"GOFLAGS": "-mod=mod", "GONOSUMDB": "*"},
-        "files": {"adopt.py": packaged("languages/go/scripts/adopt.py").read_text()},
-        "freeze": (start, *recipe.freeze, "touch go.sum && cp go.mod go.sum /opt/deps"),
-        "build": ("cp /opt/deps/go.mod /opt/deps/go.sum .", *recipe.build),
+        "env": recipe.env | {"GOFLAGS": "-mod=mod"} | ({} if untracked else {"GOSUMDB": "off"}),
+        "freeze": (*recipe.freeze, *(f"touch {name} && cp {name} /opt/deps" for name in untracked)),
+        "build": (*(f"cp /opt/deps/{name} ." for name in untracked), *recipe.build),
     }
     return recipe.model_copy(update=changes)
 
@@ -81,6 +92,8 @@ def release_of(moment: datetime) -> int:
 def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
     if recipe.env.get("CGO_ENABLED") == "0" and _NEEDS_CGO.search(log):
         return _with_cgo(recipe)
+    if _INCOMPLETE.search(log) and not {"GOFLAGS", "GOWORK"} & recipe.env.keys():
+        return _completing(recipe)
     if not recipe.regenerate and _LACKS_CODE.search(log) and _has_generators(change):
         return _generating(recipe)
     return None
@@ -104,6 +117,10 @@ def _recipe(change: Change, module: Module, minor: int) -> Recipe:
         workdir=module.folder,
         runner="go-test",
     )
+    if " v" in module.text and inside(module.folder, "go.sum") not in change.merged and not workspace:
+        recipe = (
+            recipe if inside(module.folder, "vendor/modules.txt") in change.merged else _completing(recipe, "go.sum")
+        )
     ignored = (change.merged.text(path) for path in change.merged if posixpath.basename(path) == ".gitignore")
     if any(map(_IGNORES_CODE.search, ignored)) and _has_generators(change):
         recipe = _generating(recipe)
@@ -149,7 +166,7 @@ def _uses_cgo(change: Change) -> bool:
     folders = {posixpath.dirname(path) for path in (*change.source_paths, *change.tests.paths)}
     sources = [path for path in change.merged if path.endswith(".go") and posixpath.dirname(path) in folders]
     change.merged.preload(sources)
-    return any(re.search(r'(?m)^import "C"', change.merged.text(path)) for path in sources)
+    return any(re.search(r'(?m)^import "C"|/(go-)?sqlite3?"$', change.merged.text(path)) for path in sources)
 
 
 def _with_cgo(recipe: Recipe) -> Recipe:

@@ -96,7 +96,7 @@ def _assert_calls(text: str) -> dict[str, str]:
     for clause, member in _IMPORT.findall(text):
         for first, second in re.findall(r"(\w+|\*)(?:\s*(?::|\bas\b)\s*(\w+))?", clause):
             bound[second or first] = member or (first if "{" in clause and first != "strict" else "assert")
-    calls = {}
+    calls = dict(re.findall(rf"(?<![\w.$])(require\({_LIBRARY}\)(?:\.\w+)*?\.(\w+))(?=\()", text))
     for callee in re.findall(r"(?<![\w.$])\w+(?:\.\w+)*(?=\()", text):
         root, *rest = callee.split(".")
         if rest and (root in bound or root == "assert" or callee.startswith("t.assert.")):

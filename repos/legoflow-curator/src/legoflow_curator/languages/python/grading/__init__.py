@@ -92,6 +92,9 @@ class Pytest(Runner):
         return {
             "only": self.spec.tests,
             "skip": self.spec.skip,
+            "grafted": [
+                str(Path(path).relative_to(self.spec.workdir)) for path in self.spec.parts if path in self.spec.targets
+            ],
             "trusted": [str(paths.SOURCE / path) for path in tests if self.protects(path)],
             "changed": [str(paths.SOURCE / path) for path in self.spec.test_files],
             "namesakes": namesakes(self.spec, lambda test: test.partition("[")[0]),
@@ -105,14 +108,19 @@ class Django(Pytest):
     named from the folder `labels`.
     """
 
+    @property
+    def _script(self) -> list[str]:
+        return list(self.options.get("script") or ["manage.py", "test", "--noinput"])
+
     def protects(self, path: str) -> bool:
-        return Path(path) == Path(self.spec.workdir, self.options["script"][0]) or super().protects(path)
+        is_script = Path(path) == Path(self.spec.workdir, self._script[0])
+        return (is_script and path not in self.spec.fix_paths) or super().protects(path)
 
     def _selection(self) -> dict[str, list[str]]:
         home = Path(self.spec.workdir, self.options.get("labels", "."))
         modules = (Path(target).relative_to(home) for target in self.spec.targets if Path(target).is_relative_to(home))
         labels = [".".join(module.with_suffix("").parts) for module in modules]
-        return super()._selection() | {"django": [*self.options["script"], *labels]}
+        return super()._selection() | {"django": [*self._script, *labels]}
 
 
 def _culprits(events: list[Event], workdir: str, targets: Sequence[str]) -> list[str]:

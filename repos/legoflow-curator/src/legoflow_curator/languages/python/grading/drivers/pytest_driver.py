@@ -22,9 +22,10 @@ from curator_guards import Guards  # type: ignore[import-not-found]
 
 
 class Reporter:
-    def __init__(self, descriptor: int, seconds_per_test: float, only: list[str], skip: list[str]) -> None:
-        self.only = set(only)
-        self.skip = set(skip)
+    def __init__(self, descriptor: int, seconds_per_test: float, selection: dict[str, list[str]]) -> None:
+        self.only = set(selection["only"])
+        self.skip = set(selection["skip"])
+        self.grafted = selection.get("grafted", [])
         self.descriptor = descriptor
         self.stamp = os.environ.pop("CURATOR_STAMP")
         self.seconds_per_test = seconds_per_test
@@ -68,6 +69,9 @@ class Reporter:
         items[:] = filter(self.wants, items)
 
     def wants(self, item: Any) -> bool:
+        # The doctests in a source file's own docstrings are the solver's.
+        if item.nodeid.partition("::")[0] in self.grafted and ".__test__." not in item.nodeid:
+            return False
         return item.nodeid not in self.skip and (not self.only or item.nodeid in self.only)
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -136,7 +140,7 @@ def _interrupt(number: int, frame: object) -> None:
 def main() -> int:
     with open(sys.argv[3]) as stream:
         selection = json.load(stream)
-    reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]), selection["only"], selection["skip"])
+    reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]), selection)
     guards = Guards(reporter.emit, reporter.wants, selection)
     os.set_inheritable(reporter.descriptor, False)
     arguments = ["--continue-on-collection-errors", "--color=no", "--tb=short", "-q", "-p", "no:randomly"]
