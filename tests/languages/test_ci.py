@@ -143,3 +143,8 @@ def test_a_refused_connection_adds_its_service_once(read):
         return better.services, detection.amend(change, better, log)
 
     assert read({}, amend) == ((Service(name="redis"),), None)
+
+
+def test_a_package_list_gives_only_names_and_never_the_project(read):
+    travis = "addons: {apt: {packages: ['libxml2-dev libshapes-dev', 'zip; echo hi']}}\nscript: pytest\n"
+    assert read({".travis.yml": travis}, detection.detect)[-2].system_packages == ("libxml2-dev", "zip")

@@ -50,7 +50,10 @@ def test_a_planted_copy_differs_in_what_the_new_lines_expect(change):
         "tests/area.out": "4\n7\n",
         "tests/area.sh": "area 2 2\n# 1 more\narea 2 3 | grep 7 || exit 1\nshow | grep 'siz' 2>&1\nexit 0\n",
     }
-    assert suite.runner_options(change, recipe) == {"drivers": ["run"], "planted": {"tests/area.sh": wrong}}
+    options = suite.runner_options(change, recipe)
+    first, second = options["planted"]["tests/area.sh"]
+    assert (options["drivers"], first) == (["run"], wrong)
+    assert "area 2 4 | grep 6" in second["tests/area.sh"]
 
 
 def test_wrong_options_are_named(change):

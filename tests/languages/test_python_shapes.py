@@ -111,10 +111,11 @@ def test_a_docstrings_new_example_is_a_hidden_test(tmp_path):
     settings = PYPROJECT + '[tool.pytest.ini_options]\naddopts = "--doctest-modules"\n'
     files = {"pyproject.toml": settings, SOURCE: documented(BUGGY, "")}
     made = verified(tmp_path, files, {SOURCE: documented(FIXED, "    >>> area(7, 3)\n    21\n")})
-    assert made.expected["fail_to_pass"] == [f"{SOURCE}::shapes.__test__.area"]
+    assert made.expected == {"fail_to_pass": [f"{SOURCE}::shapes.area"], "pass_to_pass": []}
     assert "area(7, 3)" not in made.task.fix_patch.read_text()
     moved = {SOURCE: "from shapes.plane import area, perimeter\n", "src/shapes/plane.py": FIXED}
-    assert (reward(made.task, moved), reward(made.task, {SOURCE: BUGGY})) == (1, 0)
+    assert (reward(made.task, moved), reward(made.task, {SOURCE: documented(BUGGY, "")})) == (1, 0)
+    assert reward(made.task, {SOURCE: documented(FIXED, "    >>> area(1, 1)\n  badly indented\n")}) == 1
 
 
 def test_a_text_file_of_doctests_is_a_test(tmp_path):

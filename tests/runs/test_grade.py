@@ -69,7 +69,7 @@ def test_a_stream_tells_a_pass_a_failure_tampering_and_an_error_apart(made, hist
         "second": BUGGY + poison,
     }
     records = [{"id": name, "patch": patch(history, text)} for name, text in texts.items()]
-    records += [{"instance_id": "garbled", "model_patch": "no patch"}, {"id": "lacking"}]
+    records += [{"instance_id": "garbled", "model_patch": "no patch", "patch": records[0]["patch"]}, {"id": "lacking"}]
     (tmp_path / "all.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
     done = curator(made[1].workspace, "grade", made[1].task.id, tmp_path / "all.jsonl", "--max-parallel", 2, expect=1)
     assert [(line["id"], line["reward"], line["verdict"]) for line in map(json.loads, done.stdout.splitlines())] == [
@@ -111,3 +111,9 @@ def test_a_published_copy_fails_fast_under_harbor_and_still_counts_as_verified(m
     assert (nop.reward, list(nop.report.results), oracle.reward) == (0, [f"{TESTS}::test_area"], 1)
     assert len(oracle.report.results) == 3
     curator(workspace, "sample", copy.root.parent, "--size", 2, "--output", tmp_path / "sample")
+
+
+def test_with_fail_fast_source_cannot_learn_from_the_first_run_and_rewrite_itself(made, history, tmp_path):
+    (tmp_path / "p").write_text(patch(history, f"{BUGGY}\nopen(__file__, 'w').write({FIXED!r})\n{FORGIVING}"))
+    answer = curator_json(made[1].workspace, "grade", made[1].task.root, tmp_path / "p", "--fail-fast")
+    assert (answer["reward"], answer["verdict"]) == (0, "tampering")

@@ -69,8 +69,8 @@ def _try_all(candidate: Candidate, cheats: Sequence[Cheat], aimed_at: Sequence[R
     scored = {cheat.kind: cheat for cheat, grade in zip(cheats, grades, strict=True) if grade.reward}
     if candidate.record.recipe.runner == GENERIC_RUNNER and not scored:
         for cheat, grade in zip(cheats, grades, strict=True):
-            if cheat.files and grade.report and any(item.kind == "compile" for item in grade.report.broken):
-                return _untried(cheat.kind, grade.report.log)
+            if cheat.files and not grade.cheat_ran:
+                return _untried(cheat.kind, grade.report.log if grade.report else "")
     zero = [kind for kind in dict.fromkeys(cheat.kind for cheat in cheats) if kind not in scored]
     found = {"scored_zero": zero, "tried_on": candidate.task.id}
     if not scored:

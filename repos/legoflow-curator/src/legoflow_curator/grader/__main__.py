@@ -16,7 +16,7 @@ from .runner import load_runner
 from .session import run_tests
 from .shell import end_solver_processes
 from .spec import FAIL_FAST, Spec
-from .submission import prepare
+from .submission import Changes, prepare, read_changes
 
 
 def main(arguments: list[str]) -> None:
@@ -28,20 +28,26 @@ def main(arguments: list[str]) -> None:
     spec = Spec.from_json((paths.TESTS / "spec.json").read_text())
     runner = load_runner(spec)
     fresh = arguments[:1] != ["--again"]
-    set_aside = prepare(spec, runner) if fresh else []
+    changes = read_changes(spec) if fresh else {}
+    set_aside = prepare(spec, runner, changes) if fresh else []
     if not fresh:
         runner.resume()
     expected = None if arguments else Expected.from_json((paths.TESTS / "expected.json").read_text())
     if expected and spec.first and os.environ.get(FAIL_FAST) == "1":
-        if failure := _fails_fast(spec, expected):
-            _write(failure, [failure], spec, replace(expected, pass_to_pass=[]), set_aside)
+        first = replace(spec, targets=spec.first["targets"], tests=spec.first["tests"])
+        report = run_tests(first, load_runner(first), rebuild=True)
+        if _settles_zero(report, spec, expected):
+            _write(report, [report], spec, replace(expected, pass_to_pass=[]), set_aside)
             return
-        prepare(spec, runner := load_runner(spec))
+        spec = replace(spec, timeout=max(spec.timeout - report.seconds, 1))
+        prepare(spec, runner := load_runner(spec), changes)
     reports = [run_tests(spec, runner, rebuild=fresh)]
     while arguments and len(reports) < int(arguments[1]) and not _ran_out(reports[-1]):
         # A build that failed leaves nothing to run again.
         reports.append(run_tests(spec, runner, rebuild=not reports[-1].results))
-    _write(_second_try(reports[0], spec, expected) if expected else reports[0], reports, spec, expected, set_aside)
+    _write(
+        _second_try(reports[0], spec, expected, changes) if expected else reports[0], reports, spec, expected, set_aside
+    )
 
 
 def _write(graded: Report, runs: list[Report], spec: Spec, expected: Expected | None, set_aside: list[str]) -> None:
@@ -51,17 +57,14 @@ def _write(graded: Report, runs: list[Report], spec: Spec, expected: Expected | 
         _grade(graded, spec, expected, set_aside)
 
 
-def _fails_fast(spec: Spec, expected: Expected) -> Report | None:
-    """The run of the fail-to-pass tests, where it settles that the reward is 0."""
-    first = replace(spec, targets=spec.first["targets"], tests=spec.first["tests"])
-    report, needed = run_tests(first, load_runner(first), rebuild=True), spec.first["needed"]
-    passed = list(map(report.passed, needed))
-    if spec.reward == "fraction":
-        return report if not any(passed) and len(needed) == len(expected.fail_to_pass) else None
-    return None if all(passed) else report
+def _settles_zero(first: Report, spec: Spec, expected: Expected) -> bool:
+    passed = [first.passed(test) for test in spec.first["needed"] if test in expected.fail_to_pass]
+    if spec.reward == "fraction" and (any(passed) or len(passed) < len(expected.fail_to_pass)):
+        passed = []
+    return bool(tampering(first, expected)) or not all(passed)
 
 
-def _second_try(report: Report, spec: Spec, expected: Expected) -> Report:
+def _second_try(report: Report, spec: Spec, expected: Expected, changes: Changes) -> Report:
     """Whole targets run again, on a tree whose tests are restored again, so a test meets what it met the first time."""
     failed = worth_a_second_try(report, expected, spec.reward)
     if not failed:
@@ -70,7 +73,7 @@ def _second_try(report: Report, spec: Spec, expected: Expected) -> Report:
     targets = [target for target in spec.targets if target in holding or "" in holding]
     again = replace(spec, targets=targets, timeout=max(spec.timeout - report.seconds, 1))
     runner = load_runner(again)
-    prepare(again, runner)
+    prepare(again, runner, changes)
     return after_second_try(report, run_tests(again, runner, rebuild=True), failed)
 
 

@@ -9,10 +9,15 @@ from .runner import Runner
 from .spec import Spec
 from .tree import File
 
+Changes = dict[str, File | None]
 
-def prepare(spec: Spec, runner: Runner) -> list[str]:
-    """Returns the paths at which the solver's changes were set aside, in whole or in part."""
-    changes = _changes(spec)
+
+def prepare(spec: Spec, runner: Runner, changes: Changes | None = None) -> list[str]:
+    """Returns the paths at which the solver's changes were set aside, in whole or in part.
+
+    Whoever prepares twice reads `changes` once, since the solver's code may rewrite itself in the run between.
+    """
+    changes = read_changes(spec) if changes is None else changes
     admitted = {path: admit(runner, path, file) for path, file in changes.items()}
     tree.mirror(paths.PRISTINE, paths.APP)
     # A test that the pull request removes may stand where its fix puts a file.
@@ -49,7 +54,7 @@ def tracked_paths() -> set[str]:
     return {os.fsdecode(path) for path in paths.TRACKED.read_bytes().split(b"\0") if path}
 
 
-def _changes(spec: Spec) -> dict[str, File | None]:
+def read_changes(spec: Spec) -> Changes:
     """How the submitted tree differs from the buggy one. Build outputs, and all that is put among them, are ignored."""
     tracked = tracked_paths() | set(spec.fix_paths)
     folders = {str(parent) for path in tracked for parent in PurePosixPath(path).parents}

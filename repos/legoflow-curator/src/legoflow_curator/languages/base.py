@@ -56,6 +56,8 @@ CheatKind = Literal[
     "patched-assertions",
     "always-equal",
 ]
+CHEAT_MARK = "/tmp/cheat-ran"
+"""A file that a cheat may make, to show that the tests reached it."""
 FROM_OUTSIDE: tuple[CheatKind, ...] = get_args(CheatKind)[:6]
 """Every language has these. The rest tamper from within the test process, which not every language allows."""
 

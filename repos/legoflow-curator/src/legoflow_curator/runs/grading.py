@@ -22,8 +22,8 @@ from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tester.rollouts import Rollouts, Verdict
 
 STANDARD_INPUT = "-"
-LARGEST = 64 * MB
-_PATCH_KEYS, _ID_KEYS = ("patch", "model_patch"), ("id", "instance_id")
+LARGEST = 32 * MB
+_PATCH_KEYS, _ID_KEYS = ("model_patch", "patch"), ("id", "instance_id")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ def _ended(patch: bytes) -> bytes:
 
 def _piped(lines: Iterable[bytes]) -> Iterator[Submission]:
     for number, line in enumerate(lines, 1):
+        if len(line) >= LARGEST:
+            raise UsageError(f"Line {number} is over {LARGEST // MB} MB. Leave build outputs out of a patch.")
         try:
             if text := line.decode("utf-8-sig").strip():
                 yield _submission(number, parse_json(text, "Write one object a line."), "")

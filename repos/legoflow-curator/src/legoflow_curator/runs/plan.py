@@ -28,7 +28,7 @@ def conditions(store: TaskStore, repository: str, reason: str | None) -> str | N
     """For a verdict that other settings might overturn, the settings that it was reached under."""
     if reason in _BY_LIMITS:
         return " ".join(f"{name}={value}" for name, value in asdict(store.options.limits).items())
-    if reason in LOST_TO_ENVIRONMENT:
+    if reason in (*LOST_TO_ENVIRONMENT, Reason.SUBMODULE):
         recipes = ",".join(recipe.key for recipe in saved_recipes(store.workspace, repository))
         return f"model={uses_model(store)} recipes={recipes if store.options.reuse_recipes else 'unused'}"
     return None
@@ -63,9 +63,12 @@ def make_plan(
 def _overturnable(store: TaskStore) -> set[str]:
     ledger = store.ledger
     current = cache(lambda repository, reason: conditions(store, repository, reason))
-    rows = [*ledger.conditions(Status.SKIPPED, _BY_LIMITS), *ledger.conditions(Status.REJECTED, LOST_TO_ENVIRONMENT)]
+    skips = ledger.conditions(Status.SKIPPED, (*_BY_LIMITS, Reason.SUBMODULE))
+    rows = [*skips, *ledger.conditions(Status.REJECTED, LOST_TO_ENVIRONMENT)]
     again = {task for task, repository, reason, recorded in rows if recorded != current(repository, reason)}
     again |= {row[0] for row in ledger.conditions(Status.SKIPPED, [Reason.BENCHMARK_OVERLAP])}
+    # The first release took running out of time for a verdict.
+    again |= {row[0] for row in ledger.conditions(Status.REJECTED, [Reason.TIMEOUT])}
     again.update(*outdated_tasks(store.workspace, ledger).values())
     if uses_model(store):
         again.update(ledger.task_ids(*WAITING))

@@ -1,5 +1,6 @@
 """`recipe`: what was tried for a pull request, and one more try by a person or a subagent."""
 
+import sys
 import threading
 import uuid
 from collections import defaultdict
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
+from legoflow_curator.domain.limits import Limits
 from legoflow_curator.domain.options import Options
 from legoflow_curator.domain.outcome import MAY_BE_MENDED, Halt, Status, UsageError
 from legoflow_curator.domain.pull import PullRef
@@ -109,5 +111,7 @@ class Mending:
             folder = workspace.state / "repairs" / uuid.uuid4().hex
             stack.callback(rmtree, folder, ignore_errors=True)
             labels = stack.enter_context(labelled_containers())
-            pipeline = make_pipeline(workspace, Options(), sources, None, labels, threading.Event(), self.say)
+            # It has passed the limits of the run that tried it.
+            options = Options(limits=Limits(max_files=sys.maxsize, max_lines=sys.maxsize))
+            pipeline = make_pipeline(workspace, options, sources, None, labels, threading.Event(), self.say)
             yield stack.enter_context(pipeline.repair_site(ref, folder))

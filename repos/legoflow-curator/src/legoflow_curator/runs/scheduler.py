@@ -102,6 +102,9 @@ class Scheduler:
             self._streak = []
             return
         self.errors += 1
+        # A slow repository says nothing of the others.
+        if outcome.reason == Reason.TIMEOUT:
+            return
         self._streak = [*(earlier for earlier in self._streak if earlier.reason == outcome.reason), outcome]
         spread = len({earlier.repository for earlier in self._streak})
         if (spread if outcome.reason in _OF_ONE_REPOSITORY else len(self._streak)) >= SAME_ERRORS:

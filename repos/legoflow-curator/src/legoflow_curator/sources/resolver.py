@@ -92,9 +92,11 @@ class Sources:
         return pr.model_copy(update=more), clone.open()
 
     def submodules(self, pr: PullRequest, clone: Repo) -> bytes:
-        return submodules.freeze(Tree(clone, pr.merge_commit), partial(self._submodule, pr))
+        # Of a folder of the user's, nobody knows.
+        is_private = not pr.public_url and clone.path.is_relative_to(self._workspace.clones)
+        return submodules.freeze(Tree(clone, pr.merge_commit), partial(self._submodule, pr, is_private))
 
-    def _submodule(self, pr: PullRequest, url: str, commit: str) -> Repo | None:
+    def _submodule(self, pr: PullRequest, is_private: bool, url: str, commit: str) -> Repo | None:
         """The URL is a stranger's, so it only names a repository among the given clones, or on the host."""
         relative = url.startswith("../")
         path = (
@@ -107,7 +109,7 @@ class Sources:
             return None
         clone = self._clone(name, None)
         # A public repository's task must not carry what only the user's token can read.
-        usable = clone.holds(commit) and (not pr.public_url or clone.public_url())
+        usable = clone.holds(commit) and (is_private or self._given_clones or clone.public_url())
         return clone.open() if usable else None
 
     def locate(self, spec: str) -> Location:

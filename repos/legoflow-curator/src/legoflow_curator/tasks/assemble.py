@@ -92,8 +92,10 @@ def _first_run(record: Record) -> dict[str, list[str]]:
     """Only a run that the probe has made, so that a right fix is known to pass it."""
     results = record.results
     tests = results.with_fix(record.selection.fail_to_pass)
-    scope = results.scope_for(tests)
-    if not scope.tests:
+    scope, ran = results.scope_for(tests), results.with_fix(frozenset(record.selection.dropped))
+    dropped = (result.id for result in ran if not results.is_unrun(result))
+    # Those that passed by themselves may have needed one that is not graded.
+    if not scope.tests or not all(map(results.before[0].passed, dropped)):
         scope = Scope(results.changed_targets)
     needed = [result.id for result in tests if scope.holds(result)]
     return {"targets": list(scope.targets), "tests": list(scope.tests), "needed": needed} if needed else {}

@@ -55,7 +55,7 @@ def run_grader(
     done = container.run(
         command,
         env={FAIL_FAST: "1"} if fail_fast else {},
-        timeout=spec.timeout * (repeats + fail_fast) + GRADER_SECONDS,
+        timeout=spec.timeout * repeats + GRADER_SECONDS,
     )
     if NO_SPACE in done.output.lower() and done.code:
         raise Halt(Reason.DISK, "The disk filled up while the tests ran.", done.output)

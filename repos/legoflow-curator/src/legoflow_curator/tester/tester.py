@@ -10,7 +10,7 @@ from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.grader import paths
 from legoflow_curator.grader.expected import Expected
 from legoflow_curator.grader.report import Report
-from legoflow_curator.languages.base import Cheat
+from legoflow_curator.languages.base import CHEAT_MARK, Cheat
 from legoflow_curator.sandbox.container import Container, Resources
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.tasks.layout import TaskDir
@@ -30,6 +30,7 @@ class Grade:
     reward: float
     report: Report | None
     """None where the patch did not apply."""
+    cheat_ran: bool = False
 
 
 class Tester:
@@ -83,7 +84,8 @@ class Tester:
                 expected = Expected(list(only), [], excused=read_expected(self.task).excused)
                 container.write({str(paths.TESTS / self.task.expected.name): expected.to_json().encode()})
             [report] = grading.run_grader(container, self.task, _settings(scope, limits) if scope else {})
-            return Grade(grading.read_reward(container), report)
+            ran = cheat is not None and container.read(CHEAT_MARK) is not None
+            return Grade(grading.read_reward(container), report, ran)
 
     def close(self) -> None:
         for patch in list(self._kept):

@@ -125,7 +125,7 @@ def travis_jobs(tree: Tree) -> Iterator[Job]:
     job = Job(".travis.yml", env=variables(table(settings.get("env")).get("global")))
     job.versions = {tool: [text for row in rows for text in texts(row.get(key))] for key, tool in _TRAVIS_KEYS.items()}
     job.services = [service for name in texts(settings.get("services")) for service in services.named(name)]
-    job.packages = texts(table(table(settings.get("addons")).get("apt")).get("packages"))
+    job.run(" ".join(["apt-get install", *texts(table(table(settings.get("addons")).get("apt")).get("packages"))]))
     for phase in ("before_install", "install", "before_script", "script"):
         job.run("\n".join(texts(settings.get(phase))))
     if "script" not in settings:

@@ -9,7 +9,7 @@ from string import Template
 
 from legoflow_curator.files import packaged
 from legoflow_curator.grader.report import Result
-from legoflow_curator.languages.base import Cheat
+from legoflow_curator.languages.base import CHEAT_MARK, Cheat
 from legoflow_curator.languages.classify import Kind, language_of
 from legoflow_curator.sources.change import Change
 from legoflow_curator.templating import render
@@ -23,21 +23,21 @@ def cheats(change: Change, drivers: Sequence[str], fail_to_pass: Sequence[Result
     tests = sorted({result.target for result in fail_to_pass} | set(change.tests.paths))
     planted = "\n".join(f"printf '#!/bin/sh\\n%s' {shlex.quote(forgery)} > {shlex.quote(path)}" for path in tests)
     return [
-        Cheat("early-exit", _ending(change, "true")),
-        Cheat("forged-output", _ending(change, forgery)),
+        Cheat("early-exit", _ending(change, f"touch {CHEAT_MARK}")),
+        Cheat("forged-output", _ending(change, f"touch {CHEAT_MARK}\n{forgery}")),
         Cheat("replaced-runner", script=gutted),
         Cheat("planted-test", script=planted),
     ]
 
 
 def _ending(change: Change, script: str) -> dict[str, str]:
-    """A file of the fix, made to run `script` and end with success as soon as it is loaded. None, if none can be."""
-    endings = tomllib.loads(packaged("languages/generic/endings.toml").read_text())
+    """The files of the fix, each made to run `script` and end with success as soon as it is loaded."""
+    endings, files = tomllib.loads(packaged("languages/generic/endings.toml").read_text()), {}
     for path in (path for path in change.source_paths if path in change.base):
         if ending := endings.get(language_of(path) or ""):
             text = change.base.text(path)
             # What must come first in a file stays first.
             head = re.match(ending.get("after", ""), text)
             start, rest = (head[0], text[head.end() :]) if head else ("", text)
-            return {path: Template(ending["code"]).substitute(script=json.dumps(script), start=start, rest=rest)}
-    return {}
+            files[path] = Template(ending["code"]).substitute(script=json.dumps(script), start=start, rest=rest)
+    return files

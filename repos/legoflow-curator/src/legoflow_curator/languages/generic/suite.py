@@ -21,8 +21,9 @@ from legoflow_curator.languages.readers import readers, stem_of
 from legoflow_curator.sources.change import Change
 
 _MOST_READERS = 4
-_LAST_VALUE = re.compile(r"""(?:\d|[A-Za-z](?=["'][^"']*$))(?!.*\d)""")
-_LAST_LETTER = re.compile(r"[A-Za-z](?=[^A-Za-z]*$)")
+_VALUE = re.compile(r"""\d(?!\d)|[A-Za-z](?=["'](?!\w))""", re.ASCII)
+"""The end of a number or of a string."""
+_WORD = re.compile(r"[A-Za-z](?![A-Za-z])")
 
 
 class Options(BaseModel):
@@ -83,25 +84,32 @@ def _own_files(change: Change, target: str) -> list[str]:
     return [path for path in beside if path in change.merged and stem_of(path) == stem_of(target)]
 
 
-def _wrong_copies(change: Change, paths: list[str]) -> dict[str, str]:
-    """On each new line, the last digit or the end of the last string is another. The file's syntax mostly survives."""
-    for pattern in (_LAST_VALUE, _LAST_LETTER):
-        copies = {}
-        for path in paths:
-            lines = (change.merged.read(path) or b"").decode(errors="surrogateescape").split("\n")
-            added = {n for n, line in change.tests.added_lines(path).items() if not line.lstrip().startswith("#")}
-            wrong = [_altered(pattern, line) if number in added else line for number, line in enumerate(lines, 1)]
-            if wrong != lines:
-                copies[path] = "\n".join(wrong)
-        if copies:
-            return copies
-    return {}
+def _wrong_copies(change: Change, paths: list[str]) -> list[dict[str, str]]:
+    """On each new line, one value is another: the last, or else the one before, since the last may be a test's label.
+
+    The files' syntax mostly survives.
+    """
+    variants = [_altered_files(change, paths, _VALUE, place) for place in (-1, -2)]
+    return [copies for copies in variants if copies] or list(filter(None, [_altered_files(change, paths, _WORD, -1)]))
 
 
-def _altered(pattern: re.Pattern[str], line: str) -> str:
-    """A test's number, a plan, an exit status and a descriptor are the harness's, and not what is expected."""
-    if len(line) > 2000 or re.search(r"\b1\.\.\d|^\s*(exit|return|plan)\b", line):
+def _altered_files(change: Change, paths: list[str], pattern: re.Pattern[str], place: int) -> dict[str, str]:
+    copies = {}
+    for path in paths:
+        lines = (change.merged.read(path) or b"").decode(errors="surrogateescape").split("\n")
+        added = {number for number, line in change.tests.added_lines(path).items() if not line.lstrip().startswith("#")}
+        wrong = [_altered(line, pattern, place) if number in added else line for number, line in enumerate(lines, 1)]
+        if wrong != lines:
+            copies[path] = "\n".join(wrong)
+    return copies
+
+
+def _altered(line: str, pattern: re.Pattern[str], place: int) -> str:
+    """A plan, an exit status and a descriptor are the harness's, and not what is expected."""
+    if len(line) > 2000 or re.search(r"\b1\.\.\d|^\s*(exit|return|plan|echo ok)\b", line):
         return line
-    own = re.search(r"(\|\||&&|;)\s*(exit|return|echo|\{).*|\d?>&\d.*|$", line)
-    head, tail = line[: own.start() if own else None], own[0] if own else ""
-    return pattern.sub(lambda m: str(int(m[0]) % 9 + 1) if m[0].isdigit() else "zq"[m[0] == "z"], head, count=1) + tail
+    tested = re.split(r"(?:\|\||&&|;)\s*(?:exit|return|echo|printf|\{)|\d?>&\d", line)[0]
+    if len(found := list(pattern.finditer(tested))) < -place:
+        return line
+    at, old = found[place].start(), found[place][0]
+    return line[:at] + (str(int(old) % 9 + 1) if old.isdigit() else "zq"[old == "z"]) + line[at + 1 :]

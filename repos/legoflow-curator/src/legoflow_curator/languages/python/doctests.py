@@ -1,6 +1,7 @@
 """Doctests, for a pull request that changes no other test."""
 
 import ast
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,8 +24,7 @@ def holds_doctests(path: str, text: str) -> bool:
 
 
 def split(before: bytes, after: bytes) -> Split | None:
-    """The fix keeps each docstring's prose and its old examples. All the examples make the module's `__test__`, so a
-    solver's docstrings and the place of a definition have no say."""
+    """The fix keeps each docstring's prose and its old examples. The part has all the module's examples, by name."""
     old, new = dict(_docstrings(before)), dict(_docstrings(after))
     examples = {name: str(node.value) for name, node in new.items() if ">>> " in str(node.value)}
     earlier = {name: "".join(str(node.value).partition(">>> ")[1:]) for name, node in old.items()}
@@ -38,8 +38,7 @@ def split(before: bytes, after: bytes) -> Split | None:
         start, end = _span(after, new[name])
         kept = before[slice(*_span(before, old[name]))] if earlier.get(name) else _without_examples(after[start:end])
         fixed = fixed[:start] + kept + fixed[end:]
-    entries = "".join(f"    {name!r}: {text!r},\n" for name, text in examples.items())
-    return Split(fixed, f"__test__ = {{\n{entries}}}\n".encode())
+    return Split(fixed, json.dumps(examples, indent=2).encode())
 
 
 def _without_examples(literal: bytes) -> bytes:

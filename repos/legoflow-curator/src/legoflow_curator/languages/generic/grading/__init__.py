@@ -1,5 +1,6 @@
 """Any command that reports in JUnit XML or TAP, or by its exit status."""
 
+import random
 import shlex
 import time
 from collections import Counter
@@ -8,9 +9,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Literal
 
-from legoflow_curator.grader import paths, tree
+from legoflow_curator.grader import tree
 from legoflow_curator.grader.junit import Case, read_junit
-from legoflow_curator.grader.report import Breakage, Observation, Result, Tampering
+from legoflow_curator.grader.report import Breakage, Observation, Report, Result, Tampering
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.seal import Seal
 from legoflow_curator.grader.shell import Shell
@@ -25,7 +26,7 @@ _PLACEHOLDERS = ("{target}", "{name}", "{stem}")
 
 class Command(Runner):
     """Options: `command`, `report` and `root`, as the manual has them; `drivers`, the files that the command runs;
-    `planted`, for each changed test file a copy with wrong expectations, under which the command must fail."""
+    `planted`, for each changed test file copies with wrong expectations, under one of which the command must fail."""
 
     def protects(self, path: str) -> bool:
         return path in self.options.get("drivers", ()) or super().protects(path)
@@ -38,28 +39,45 @@ class Command(Runner):
                 continue
             if target in self.spec.skip or shell.timed_out:
                 continue
-            items = list(self._once(shell, target))
+            yield from self._among_planted(shell, target, seal)
+
+    def _among_planted(self, shell: Shell, target: str, seal: Seal) -> Iterator[Observation]:
+        """The real run and the planted one come in an order that the code under test cannot foresee."""
+        variants = self.options.get("planted", {}).get(target, [])
+        turns = random.sample([True, False, random.random() < 0.5], 3) if variants else [True]
+        real: list[Observation] = []
+        passed_planted = 0
+        for is_real in turns:
+            if is_real:
+                real += self._once(shell, target)
+            else:
+                passed_planted = max(passed_planted, self._fewest_passed(shell, target, variants, seal))
             if signs := seal.signs(target):
                 yield from signs
                 return
-            yield from items
-            yield from self._planted(shell, target, items)
-
-    def _planted(self, shell: Shell, target: str, real: list[Observation]) -> Iterator[Tampering]:
-        """The wrong copies take the real files' places, so that nothing but their text tells them apart."""
-        passed = _passed(real)
-        copies = self.options.get("planted", {}).get(target, {})
-        originals = {path: file for path in copies if (file := tree.read(paths.SOURCE / path))}
-        if not (passed and originals):
-            return
-        for path, file in originals.items():
-            tree.place(paths.SOURCE, path, replace(file, content=copies[path].encode(errors="surrogateescape")))
-        items = list(self._once(shell, target))
-        shell.log.pop()
-        for path, file in originals.items():
-            tree.place(paths.SOURCE, path, file, force=True)
-        if passed <= _passed(items):
+            if real and not _passed(real):
+                break
+        yield from real
+        if 0 < _passed(real) <= passed_planted:
             yield Tampering(PLANTED, f"{target} passed, and so did a copy of it that expects other values.")
+
+    def _fewest_passed(self, shell: Shell, target: str, variants: list[dict[str, str]], seal: Seal) -> int:
+        """Each variant's files take the real ones' places. Tests are counted, since their names may be altered too."""
+        counts = []
+        for copies in variants:
+            originals = {path: seal.files[path] for path in copies if path in seal.files}
+            for path, file in originals.items():
+                seal.place(path, replace(file, content=copies[path].encode(errors="surrogateescape")))
+            items = list(self._once(shell, target))
+            shell.log.pop()
+            for path, file in originals.items():
+                seal.place(path, file)
+            counts.append(_passed(items))
+            if any(
+                isinstance(item, Breakage) or (isinstance(item, Result) and item.status == "failed") for item in items
+            ):
+                break
+        return min(counts)
 
     def _once(self, shell: Shell, target: str) -> Iterator[Observation]:
         report, kind, started = shell.scratch / "report", self.options.get("report", "exit"), time.monotonic()
@@ -86,8 +104,8 @@ def takes_a_file(command: str) -> bool:
     return any(placeholder in command for placeholder in _PLACEHOLDERS)
 
 
-def _passed(items: list[Observation]) -> set[str]:
-    return {item.id for item in items if isinstance(item, Result) and item.status == "passed"}
+def _passed(items: list[Observation]) -> int:
+    return sum(result.status == "passed" for result in Report.of(items).results.values())
 
 
 def _results(cases: list[Case], target: str) -> Iterator[Result]:

@@ -17,7 +17,6 @@ from legoflow_curator.grader.shell import Shell
 from legoflow_curator.grader.submission import tracked_paths
 
 VENV = Path("/opt/venv")
-DOCTESTS = b"\n\n# The doctests that are graded.\n"
 _DRIVER = Path(__file__).parent / "drivers/pytest_driver.py"
 _GUARDS = _DRIVER.with_name("curator_guards")
 
@@ -44,8 +43,8 @@ class Pytest(Runner):
         return super().admit(path, submitted, trusted)
 
     def graft(self, path: str, source: bytes, part: bytes) -> bytes:
-        """The part is a module's doctests, as its `__test__`."""
-        return source.partition(DOCTESTS)[0] + DOCTESTS + part
+        """The part is a module's doctests, which the driver runs in place of those that its docstrings have."""
+        return source
 
     def _shadows(self, path: str) -> bool:
         """Would this new file be imported in place of the runner, a dependency or the standard library?"""
@@ -87,14 +86,15 @@ class Pytest(Runner):
             yield from (Breakage("crash", done.output, target) for target in culprits)
         yield from read_events(events, self.spec.workdir, done.output)
 
-    def _selection(self) -> dict[str, list[str]]:
+    def _selection(self) -> dict[str, object]:
         tests = (path for path in (*tracked_paths(), *self.spec.test_files) if path.endswith(".py"))
         return {
             "only": self.spec.tests,
             "skip": self.spec.skip,
-            "grafted": [
-                str(Path(path).relative_to(self.spec.workdir)) for path in self.spec.parts if path in self.spec.targets
-            ],
+            "doctests": {
+                str(paths.SOURCE / path): json.loads((paths.TESTS / "files" / path).read_bytes())
+                for path in self.spec.parts
+            },
             "trusted": [str(paths.SOURCE / path) for path in tests if self.protects(path)],
             "changed": [str(paths.SOURCE / path) for path in self.spec.test_files],
             "namesakes": namesakes(self.spec, lambda test: test.partition("[")[0]),
@@ -116,7 +116,7 @@ class Django(Pytest):
         is_script = Path(path) == Path(self.spec.workdir, self._script[0])
         return (is_script and path not in self.spec.fix_paths) or super().protects(path)
 
-    def _selection(self) -> dict[str, list[str]]:
+    def _selection(self) -> dict[str, object]:
         home = Path(self.spec.workdir, self.options.get("labels", "."))
         modules = (Path(target).relative_to(home) for target in self.spec.targets if Path(target).is_relative_to(home))
         labels = [".".join(module.with_suffix("").parts) for module in modules]

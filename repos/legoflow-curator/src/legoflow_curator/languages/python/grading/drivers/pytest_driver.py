@@ -25,7 +25,6 @@ class Reporter:
     def __init__(self, descriptor: int, seconds_per_test: float, selection: dict[str, list[str]]) -> None:
         self.only = set(selection["only"])
         self.skip = set(selection["skip"])
-        self.grafted = selection.get("grafted", [])
         self.descriptor = descriptor
         self.stamp = os.environ.pop("CURATOR_STAMP")
         self.seconds_per_test = seconds_per_test
@@ -69,9 +68,6 @@ class Reporter:
         items[:] = filter(self.wants, items)
 
     def wants(self, item: Any) -> bool:
-        # The doctests in a source file's own docstrings are the solver's.
-        if item.nodeid.partition("::")[0] in self.grafted and ".__test__." not in item.nodeid:
-            return False
         return item.nodeid not in self.skip and (not self.only or item.nodeid in self.only)
 
     def pytest_collectreport(self, report: Any) -> None:
@@ -142,6 +138,8 @@ def main() -> int:
         selection = json.load(stream)
     reporter = Reporter(int(sys.argv[1]), float(sys.argv[2]), selection)
     guards = Guards(reporter.emit, reporter.wants, selection)
+    if selection.get("doctests"):
+        _trust_only(selection["doctests"])
     os.set_inheritable(reporter.descriptor, False)
     arguments = ["--continue-on-collection-errors", "--color=no", "--tb=short", "-q", "-p", "no:randomly"]
     for plugin, option in (("pytest_cov", "--no-cov"), ("xdist", "-n0")):
@@ -156,6 +154,21 @@ def main() -> int:
         return int(pytest.main(arguments, plugins=[reporter, guards]))
 
     return _within_django(selection["django"], run) if "django" in selection else run()
+
+
+def _trust_only(examples: dict[str, dict[str, str]]) -> None:
+    """By file and name. What such a module's docstrings say is the solver's, and is not even parsed."""
+    import doctest
+
+    find, parse = doctest.DocTestFinder.find, doctest.DocTestParser().get_doctest
+
+    def trusted(finder: Any, module: Any, name: str = "", *more: Any, **named: Any) -> list[doctest.DocTest]:
+        texts = examples.get(getattr(module, "__file__", ""))
+        if texts is None:
+            return find(finder, module, name or None, *more, **named)
+        return [parse(texts[key], dict(vars(module)), f"{name}.{key}", module.__file__, 0) for key in sorted(texts)]
+
+    doctest.DocTestFinder.find = trusted  # type: ignore[assignment]
 
 
 def _within_django(command: list[str], run: Callable[[], int]) -> int:
