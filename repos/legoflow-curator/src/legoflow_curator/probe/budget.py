@@ -15,6 +15,8 @@ SLOW_SECONDS = 10
 _ALWAYS_KEPT = 1
 """Seconds under which a test of a changed target is never left out."""
 _MOST_BATCHES = 6
+_SLACK = 1.25
+"""The changed tests may take so much longer than in their first run, and leave the others their whole budget."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
             break
         lead, asked = Scope(()) if batches else narrow, tuple(waiting[:count])
         scope = Scope((*lead.targets, *asked), (*lead.slow, *known_slow))
-        run_batch = partial(_try, sides, scope, both_sides, left + (start_up if batches else first.seconds))
+        run_batch = partial(_try, sides, scope, both_sides, left + (start_up if batches else _SLACK * first.seconds))
         batch = run_batch()
         if batch and not batches and _loses(batch, needed, results):
             # Either the other tests get in their way, which will happen again, or they waver.
@@ -55,7 +57,9 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
         done = _finished(batch.after[0], asked) if batch else []
         if not (batch and done):
             waiting, count = waiting[len(asked) == 1 :], max(len(asked) // 2, 1)
-            left -= left / 2 if not batch or _timed_out(batch) else 0
+            late = not batch or _timed_out(batch)
+            # Each try costs the changed tests' time again, and where those are slow that is more than the budget.
+            left -= max(left / 2, first.seconds * (not batches)) if late else 0
             continue
         run = batch.after[0]
         idle += [item.target for item in run.broken if item.target in asked and not _timed_out(batch)]

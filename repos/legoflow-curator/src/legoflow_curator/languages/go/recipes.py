@@ -26,7 +26,7 @@ _MOST_MODULES = 3
 _ENV = {"GOMODCACHE": "/opt/modules", "GOCACHE": f"{paths.CACHE}/go", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
 _BEFORE_1_16 = {"GOPATH": "/opt/go", "GOMODCACHE": "/opt/go/pkg/mod", "GO111MODULE": "on"}
 _FIRST_WITHOUT_BUILT_LIBRARY = 20
-_CGO = {"CGO_ENABLED": "1", "CC": "gcc", "CXX": "g++"}
+_CGO = {"CGO_ENABLED": "1", "CC": "gcc", "CXX": "g++", "CGO_CFLAGS": "-O0", "CGO_CXXFLAGS": "-O0"}
 _NEEDS_CGO = re.compile(r"build constraints exclude all Go files|CGO_ENABLED=0|requires cgo")
 _LACKS_CODE = re.compile(
     r"undefined: |no required module provides package|is not in (std|GOROOT)|no matching files found"

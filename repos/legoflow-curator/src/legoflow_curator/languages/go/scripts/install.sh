@@ -4,6 +4,11 @@ export GOWORK=off GOSUMDB=off GOFLAGS=
 mkdir -p /tmp/warm "$GOMODCACHE" && cd /tmp/warm || exit
 xargs -r go mod download < /opt/deps/zip.txt
 xargs -r go list -m < /opt/deps/mod.txt > /dev/null
+if test -n "${GO111MODULE:-}"; then
+  # Before 1.16, a module's go.mod is fetched only as a part of a graph.
+  mkdir /tmp/graph && { echo 'module graph' && sed 's/^/require /; s/@/ /' /opt/deps/mod.txt; } > /tmp/graph/go.mod
+  (cd /tmp/graph && go mod graph > /dev/null)
+fi
 xargs go build testing testing/internal/testdeps < /opt/deps/standard.txt
 if test -s /opt/deps/packages.txt; then
   go mod init warm
