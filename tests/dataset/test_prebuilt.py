@@ -59,6 +59,7 @@ def test_another_folder_gets_the_same_image_with_no_push(pushed):
     assert (result["sent"], result["prebuilt"]) == ([], 1)
 
 
+@pytest.mark.extended
 def test_swebenchs_harness_resolves_the_real_fix_and_nothing_else(pushed):
     curator(pushed.root, "export", "--output", pushed.folder / "one.jsonl")
     record = json.loads((pushed.folder / "one.jsonl").read_text())
