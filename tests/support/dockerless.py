@@ -53,9 +53,9 @@ class Builds:
         self.meanwhile = lambda: None
         self._lock = threading.Lock()
 
-    def __call__(self, builder, recipe, folder):
+    def __call__(self, builder, recipe, folder, moment):
         with self._lock:
-            self.recipes.setdefault(builder.change.pr.number, []).append(recipe)
+            self.recipes.setdefault(builder.change.pr.number, []).extend([] if moment.is_shared else [recipe])
         self.meanwhile()
         raise Halt(Reason.INSTALL_FAILED, "It does not install.")
 

@@ -6,6 +6,7 @@ import re
 from legoflow_curator.domain.brief import Brief, Finding, Material
 from legoflow_curator.instructions.tokens import tokens
 from legoflow_curator.languages import load_language
+from legoflow_curator.languages.classify import language_of
 
 _LEAST_WORDS = 8
 _COPIED_LINES, _TELLING_TOKENS = 3, 5
@@ -100,7 +101,9 @@ def _names_of(path: str, brief: Brief) -> set[str]:
 def _file_name(path: str, brief: Brief) -> str:
     """Empty where users know the name: that of a library called something.js, or of a header that they include."""
     name = posixpath.basename(path)
-    is_header = load_language(brief.language).is_header(path) and not _INNER.search(path)
+    # Another maker's task names no language.
+    language = language_of(path)
+    is_header = language and load_language(language).is_header(path) and not _INNER.search(path)
     is_public = is_header and ("include" in path.split("/") or _has_word(brief.readme, name))
     is_own = name.lower() == brief.pr.repository.rpartition("/")[2].lower()
     return name if "." in name and not (is_public or is_own) else ""

@@ -61,6 +61,7 @@ class Search:
     probes: dict[str, Probe] = field(default_factory=dict)
     failures: dict[str, Halt] = field(default_factory=dict)
     _builds: int = 0
+    _unshared: bool = False
     _seen: dict[tuple[str, str], Probe | Halt] = field(default_factory=dict)
 
     def attempt(self, recipe: Recipe) -> Probe:
@@ -75,8 +76,10 @@ class Search:
         change, probe = self.builder.change, None
         try:
             self.prober.targets(recipe)
-            if self.reuse and (shared := shared_moment(change, recipe)):
+            # Once that has not helped, it would only double the cost of each further recipe.
+            if self.reuse and not self._unshared and (shared := shared_moment(change, recipe)):
                 probe = self._shared(recipe, shared)
+                self._unshared = probe is None
             probe = self.probes[recipe.key] = probe or self._probe(recipe, own_moment(change))
         except Halt as failure:
             self.log.append(attempts.ending(failure))
