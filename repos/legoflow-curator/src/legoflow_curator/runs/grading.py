@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from legoflow_curator.dataset.jsonl import parse_json, read_jsonl
+from legoflow_curator.dataset.jsonl import filled_lines, parse_json
 from legoflow_curator.domain.outcome import UsageError
 from legoflow_curator.files import MB
 from legoflow_curator.gates.candidate import Candidate
@@ -42,7 +42,7 @@ def read_submissions(source: str) -> bytes | Iterator[Submission]:
             return _whole(first + sys.stdin.buffer.read(LARGEST), "standard input")
         return _piped(chain([first], iter(lambda: sys.stdin.buffer.readline(LARGEST), b"")))
     if (path := Path(source)).suffix.lower() in (".jsonl", ".ndjson"):
-        return (_submission(line.number, line.value, line.fault) for line in read_jsonl(path))
+        return (_submission(number, text) for number, text in filled_lines(path))
     try:
         with path.open("rb") as stream:
             return _whole(stream.read(LARGEST + 1), source)
@@ -69,19 +69,20 @@ def _piped(lines: Iterable[bytes]) -> Iterator[Submission]:
     for number, line in enumerate(lines, 1):
         if len(line) >= LARGEST:
             raise UsageError(f"Line {number} is over {LARGEST // MB} MB. Leave build outputs out of a patch.")
-        try:
-            if text := line.decode("utf-8-sig").strip():
-                yield _submission(number, parse_json(text, "Write one object a line."), "")
-        except ValueError as error:
-            yield _submission(number, None, str(error))
+        if line.strip():
+            yield _submission(number, line)
 
 
-def _submission(number: int, value: object, fault: str) -> Submission:
+def _submission(number: int, line: str | bytes) -> Submission:
+    try:
+        value = parse_json(line if isinstance(line, str) else line.decode("utf-8-sig"), "Write one object a line.")
+    except ValueError as error:
+        return Submission(number, fault=f"Line {number}: {error}")
     record = value if isinstance(value, dict) else {}
     name = next((record[key] for key in _ID_KEYS if key in record), number)
     patch = next((record[key] or "" for key in _PATCH_KEYS if key in record), None)
     if not isinstance(patch, str):
-        return Submission(name, fault=f"Line {number}: {fault or 'it needs a `patch` or `model_patch` that is text.'}")
+        return Submission(name, fault=f"Line {number}: it needs a `patch` or `model_patch` that is text.")
     return Submission(name, _ended(patch.encode()))
 
 
