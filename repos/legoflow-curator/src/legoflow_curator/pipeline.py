@@ -29,6 +29,7 @@ from legoflow_curator.probe.stage import find_probe, make_prober, make_search
 from legoflow_curator.sandbox.engine import Engine
 from legoflow_curator.sources.change import Change
 from legoflow_curator.sources.git import Repo
+from legoflow_curator.sources.submodules import declared
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.metadata import read_metadata, write_score
 from legoflow_curator.triage.stage import triage
@@ -94,7 +95,8 @@ class Pipeline:
         attempt.clock.enter("triage")
         change = attempt.cleanup.enter_context(triage(pr, clone, self.options.limits, attempt.folder))
         attempt.settle(change.language, self.models)
-        change = replace(change, submodules=self.sources.submodules(pr, clone))
+        if declared(change.merged):
+            change = replace(change, submodules=self.sources.submodules(pr, clone))
         self._wait_for_room(attempt)
         return change
 

@@ -14,9 +14,18 @@ from legoflow_curator.user_yaml import with_plain_types, yaml_documents
 from legoflow_curator.workspace import Workspace
 
 
+def recipe_stem(repository: str) -> str:
+    return repository.replace("/", "__").lower()
+
+
+def recipe_lock(workspace: Workspace, repository: str) -> Path:
+    """Whoever saves a recipe for the repository holds it."""
+    return workspace.recipes / f".{recipe_stem(repository)}.lock"
+
+
 def recipe_file(workspace: Workspace, repository: str) -> Path:
     """`recipes/<owner>__<name>.yaml`, or the file that a user named so in another case or with `.yml`."""
-    stem = repository.replace("/", "__").lower()
+    stem = recipe_stem(repository)
     spellings = (path for path in workspace.recipes.glob("*.y*ml") if path.stem.lower() == stem)
     return min(spellings, default=workspace.recipes / f"{stem}.yaml")
 

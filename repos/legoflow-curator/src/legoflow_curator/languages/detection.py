@@ -12,9 +12,10 @@ def detect(change: Change) -> list[Recipe]:
     language = load_language(change.language)
     job, own = chosen_job(change, language.ci_tool), list(language.recipes(change))
     plain = [*own, *generic.detect(change, language.for_scripts(change, own), job)]
-    advised = [advice.with_job(change, recipe, job) for recipe in plain]
+    read = advice.named_by_tests(change, job)
+    advised = [advice.with_job(change, recipe, job, read) for recipe in plain]
     # What CI has may be wrong for Debian, and what was left out of it may be needed.
-    spare = [advice.with_job(change, recipe, job, everything=True) for recipe in plain[:1]]
+    spare = [advice.with_job(change, recipe, job, read, everything=True) for recipe in plain[:1]]
     return list({recipe.key: recipe for recipe in (*advised, *spare, *plain[:1])}.values())
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from legoflow_curator.domain.outcome import Halt, Reason, UsageError
 from legoflow_curator.domain.recipe import Recipe
-from legoflow_curator.environments.saved import save_recipe, saved_recipes
+from legoflow_curator.environments.saved import recipe_lock, recipe_stem, save_recipe, saved_recipes
 from legoflow_curator.files import write_atomic
 from legoflow_curator.llm.models import PrModels
 from legoflow_curator.llm.quoting import clip
@@ -42,7 +42,7 @@ def repair(models: PrModels, site: RepairSite, failure: Halt, *, reuse: bool = T
     """A recipe to try, or None where the agent has failed. Raises `Halt` where nobody could tell."""
     workspace, repository = models.run.workspace, site.change.pr.repository
     while True:
-        with _turn(workspace.recipes / f".{_name(repository)}.lock", site, models.run.stop):
+        with _turn(recipe_lock(workspace, repository), site, models.run.stop):
             untried = [recipe for recipe in saved_recipes(workspace, repository) if recipe not in site.tried]
             if not (reuse and untried):
                 return _send_agent(models, site, failure)
@@ -67,7 +67,7 @@ def _send_agent(models: PrModels, site: RepairSite, failure: Halt) -> Recipe | N
 
     workspace, provider = models.run.workspace, models.run.provider
     pr, language, model = site.change.pr, site.change.language, provider.task_model
-    memory = workspace.recipes / f"{_name(pr.repository)}.failed.json"
+    memory = workspace.recipes / f"{recipe_stem(pr.repository)}.failed.json"
     failures = _recall(memory)
     near = (failed for failed in failures if abs(failed.merged_at - pr.merged_at) <= SAME_ERA)
     if any((failed.model, failed.language) == (model, language) for failed in near):
@@ -87,10 +87,6 @@ def _send_agent(models: PrModels, site: RepairSite, failure: Halt) -> Recipe | N
     )
     write_atomic(memory, FailedRepairs(failures=[*failures, failed]).model_dump_json(indent=2) + "\n")
     return None
-
-
-def _name(repository: str) -> str:
-    return repository.replace("/", "__").lower()
 
 
 @contextmanager

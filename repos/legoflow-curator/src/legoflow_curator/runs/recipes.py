@@ -19,7 +19,7 @@ from legoflow_curator.domain.options import Options
 from legoflow_curator.domain.outcome import MAY_BE_MENDED, Halt, Status, UsageError
 from legoflow_curator.domain.pull import PullRef
 from legoflow_curator.domain.recipe import Recipe
-from legoflow_curator.environments.saved import read_recipe, save_recipe
+from legoflow_curator.environments.saved import read_recipe, recipe_lock, save_recipe
 from legoflow_curator.files import MB, read_user_text
 from legoflow_curator.probe.attempts import Tried, read_attempts
 from legoflow_curator.runs.explain import explain
@@ -38,9 +38,11 @@ def losses(workspace: Workspace) -> list[dict[str, Any]]:
     """The repositories that lost pull requests to their environment, those that lost the most first."""
     lost = defaultdict(list)
     with Ledger.if_any(workspace.state) as ledger:
-        for status in (Status.REJECTED, Status.ERROR) if ledger else ():
-            for row in ledger.conditions(status, MAY_BE_MENDED) if ledger else ():
-                lost[row[1]].append((int(row[0].rpartition("-")[2]), row[0], row[2]))
+        if ledger is None:
+            return []
+        for status in (Status.REJECTED, Status.ERROR):
+            for task, repository, reason, _ in ledger.conditions(status, MAY_BE_MENDED):
+                lost[repository].append((int(task.rpartition("-")[2]), task, reason))
     rows = ((name, len(tasks), *max(tasks)[1:]) for name, tasks in lost.items())
     ordered = sorted(rows, key=lambda row: (-row[1], row[0]))
     return [dict(zip(("repository", "lost", "task_id", "reason"), row, strict=True)) for row in ordered]
@@ -88,7 +90,7 @@ class Mending:
                 return {"passed": False, "reason": failure.reason, "detail": failure.detail, "log": failure.log}
         repository = self.known["repository"]
         self.workspace.recipes.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.workspace.recipes / f".{repository.replace('/', '__').lower()}.lock"):
+        with FileLock(recipe_lock(self.workspace, repository)):
             path = save_recipe(self.workspace, repository, recipe, f"It works for pull request {self.known['number']}.")
         return {"passed": True, "detail": summary, "saved": self.workspace.portable(path)}
 

@@ -37,7 +37,7 @@ class Rollouts:
 
     def __init__(self, tester: Tester, ahead: int, *, fail_fast: bool = False) -> None:
         """So many containers are kept ready. With none, each is started when it is needed."""
-        self._tester, self._ahead, self._fail_fast = tester, ahead, fail_fast
+        self._tester, self._fail_fast = tester, fail_fast
         self._expected = read_expected(tester.task)
         self._starter = ThreadPoolExecutor(max(ahead, 1))
         self._ready: queue.SimpleQueue[Future[Container]] = queue.SimpleQueue()

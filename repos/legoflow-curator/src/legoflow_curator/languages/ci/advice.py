@@ -23,12 +23,15 @@ _MACHINERY = re.compile(
 _OF_A_SERVICE = re.compile(r"PG[A-Z]+|(POSTGRES|MYSQL|REDIS|DATABASE|DB)_\w+")
 
 
-def with_job(change: Change, recipe: Recipe, job: Job, *, everything: bool = False) -> Recipe:
-    """Of its packages, only those that are known to be in Debian, unless `everything` is asked for."""
+def with_job(change: Change, recipe: Recipe, job: Job, read: set[str], *, everything: bool = False) -> Recipe:
+    """Of its packages, only those that are known to be in Debian, unless `everything` is asked for.
+
+    `read` is what `named_by_tests` gives.
+    """
     wanted = (name for name in job.packages if not _NOT_NEEDED.fullmatch(name) and not _is_project(change, name))
     packages = {name for name in wanted if everything or name in known_packages()} - set(recipe.system_packages)
     recipe = _with_services(change, recipe.with_system_packages(*packages) if packages else recipe, job.services)
-    return recipe.model_copy(update={"env": recipe.env | dict(_variables(change, recipe, job))})
+    return recipe.model_copy(update={"env": recipe.env | dict(_variables(recipe, job, read))})
 
 
 def amended(change: Change, recipe: Recipe, log: str) -> Recipe | None:
@@ -51,24 +54,29 @@ def _is_project(change: Change, package: str) -> bool:
     return bool(re.fullmatch(rf"(lib|python3-|node-)?{re.escape(name)}[\d.]*(-\w+)?", package))
 
 
-def _variables(change: Change, recipe: Recipe, job: Job) -> Iterator[tuple[str, str]]:
-    """Those that the tests read, and those that tell where a service is."""
-    plain = {
+def _plain_variables(job: Job) -> dict[str, str]:
+    return {
         name: value
         for name, value in job.env.items()
-        if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and not _MACHINERY.fullmatch(name) and name not in recipe.env
+        if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and not _MACHINERY.fullmatch(name)
         if value.isprintable() and not re.search(r"[${`]|EXPRESSION", value)
     }
-    read = _named_by_tests(change, list(plain))
-    for name, value in plain.items():
+
+
+def _variables(recipe: Recipe, job: Job, read: set[str]) -> Iterator[tuple[str, str]]:
+    """Those that the tests read, and those that tell where a service is."""
+    for name, value in _plain_variables(job).items():
+        if name in recipe.env:
+            continue
         if name in read or (recipe.services and _OF_A_SERVICE.fullmatch(name)):
             # Where the job runs in a container, a service's name is its host.
             hosts = r"(?:(?<=@)|(?<=//))(?:{0})(?=[:/]|$)" + (r"|^(?:{0})$" if "HOST" in name else "")
             yield name, re.sub(hosts.format(r"redis|postgres(?:ql)?|mysql|mariadb|memcached|db"), "localhost", value)
 
 
-def _named_by_tests(change: Change, names: list[str]) -> set[str]:
-    tree, found = change.merged, b""
+def named_by_tests(change: Change, job: Job) -> set[str]:
+    """Of the job's variables. It searches the whole tree."""
+    tree, names, found = change.merged, _plain_variables(job), b""
     # Git ends with a failure where it finds nothing.
     with suppress(Halt):
         patterns = [f"-e{name}" for name in names]
