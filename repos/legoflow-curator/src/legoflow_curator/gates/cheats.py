@@ -9,7 +9,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from legoflow_curator.domain.languages import GENERIC_RUNNER
 from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.files import write_atomic
 from legoflow_curator.gates.candidate import Candidate
@@ -24,10 +23,10 @@ from legoflow_curator.probe.sides import for_wrong_fixes
 def check(candidate: Candidate) -> Answer:
     """What a cheat can reach depends on the recipe and the grader, so one task answers for all that share them."""
     aimed_at, cheats = plan(candidate)
-    untried = set(suite_of(candidate.change, candidate.record.recipe).cheat_kinds) - {cheat.kind for cheat in cheats}
-    if candidate.record.recipe.runner == GENERIC_RUNNER:
-        # Its guard comes from each task's own tests, and it has no other.
-        return _untried(min(untried)) if untried else _try_all(candidate, cheats, aimed_at)
+    suite = suite_of(candidate.change, candidate.record.recipe)
+    untried = set(suite.cheat_kinds) - {cheat.kind for cheat in cheats}
+    if not suite.has_own_guards:
+        return _untried(min(untried)) if untried else _try_all(candidate, cheats, aimed_at, must_run=True)
     if not (candidate.as_made and candidate.state):
         return _try_all(candidate, cheats, aimed_at)
     whole = _note_path(candidate, candidate.state)
@@ -56,7 +55,9 @@ def plan(candidate: Candidate) -> tuple[list[Result], list[Cheat]]:
     return aimed_at, [cheat for cheat in offered if cheat.files or cheat.script]
 
 
-def _try_all(candidate: Candidate, cheats: Sequence[Cheat], aimed_at: Sequence[Result]) -> Answer:
+def _try_all(
+    candidate: Candidate, cheats: Sequence[Cheat], aimed_at: Sequence[Result], *, must_run: bool = False
+) -> Answer:
     tester, scope = candidate.tester, candidate.record.results.scope_for(list(aimed_at))
     tests = [result.id for result in aimed_at]
     limits = for_wrong_fixes(list(aimed_at), Spec.from_json(candidate.task.spec.read_text()).timeout)
@@ -67,7 +68,7 @@ def _try_all(candidate: Candidate, cheats: Sequence[Cheat], aimed_at: Sequence[R
         # A cheat that ran out of time or memory has shown nothing, either way.
         raise halt if halt.is_error else Halt(Reason.INTERNAL, f"A cheat was not graded. {halt}", halt.log) from None
     scored = {cheat.kind: cheat for cheat, grade in zip(cheats, grades, strict=True) if grade.reward}
-    if candidate.record.recipe.runner == GENERIC_RUNNER and not scored:
+    if must_run and not scored:
         for cheat, grade in zip(cheats, grades, strict=True):
             if cheat.files and not grade.cheat_ran:
                 return _untried(cheat.kind, grade.report.log if grade.report else "")

@@ -17,7 +17,7 @@ def check(candidate: Candidate) -> Answer:
     if trial := read_hard_coding(task):
         scores, is_current = trial.scores, trial.tests == digest(task, task.tests)
         if trial.patch and not is_current:
-            scores = candidate.tester.grade(trial.patch.encode()).reward >= 1
+            scores = candidate.tester.grade(trial.patch.encode(), fail_fast=True).reward >= 1
         found = {"by": "trial" if trial.patch else "a model, which found nothing to hard-code", "scores": scores}
         # What it leaves out may be harmless, as with a part of the real fix.
         found |= {"partial_fix_scores": True} if trial.partial and is_current else {}

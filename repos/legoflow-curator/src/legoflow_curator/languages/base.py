@@ -79,6 +79,10 @@ class Suite(Protocol):
     @property
     def cheat_kinds(self) -> tuple[CheatKind, ...]: ...
 
+    @property
+    def has_own_guards(self) -> bool:
+        """Without any, its only guard is made from a task's tests, so every cheat must be seen to run on each task."""
+
     def targets(self, change: Change, recipe: Recipe) -> Targets: ...
 
     def runner_options(self, change: Change, recipe: Recipe) -> dict[str, object]: ...
@@ -104,6 +108,7 @@ class Language(ABC):
     folder_modules: ClassVar[tuple[str, ...]] = ()
     """Stems of the files that go by the name of their folder."""
     cheat_kinds: ClassVar[tuple[CheatKind, ...]] = FROM_OUTSIDE
+    has_own_guards: ClassVar[bool] = True
 
     @abstractmethod
     def recipes(self, change: Change) -> Iterator[Recipe]:

@@ -67,6 +67,8 @@ class Tester:
         only: Sequence[str] = (),
         scope: Scope | None = None,
         limits: TimeLimits | None = None,
+        *,
+        fail_fast: bool = False,
     ) -> Grade:
         """The reward for something that is not trusted. It gets a fresh container, since caches and /tmp outlive a
         restored tree, and is graded right there, where it has more within reach than in Harbor's separate one.
@@ -83,7 +85,8 @@ class Tester:
             if only:
                 expected = Expected(list(only), [], excused=read_expected(self.task).excused)
                 container.write({str(paths.TESTS / self.task.expected.name): expected.to_json().encode()})
-            [report] = grading.run_grader(container, self.task, _settings(scope, limits) if scope else {})
+            settings = _settings(scope, limits) if scope else {}
+            [report] = grading.run_grader(container, self.task, settings, fail_fast=fail_fast)
             ran = cheat is not None and container.read(CHEAT_MARK) is not None
             return Grade(grading.read_reward(container), report, ran)
 

@@ -25,7 +25,7 @@ _BARE_PLACE = re.compile(r"\s*\S+:\d+:\d+\s*")
 def grade_attempts(candidate: Candidate, answer: HardCoded) -> Attempts:
     """Raises `Refused` where the hard-coding does not even build, since it would show nothing of the tests."""
     patch, partial = (_patch(candidate, edits) for edits in (answer.edits, answer.partial_edits))
-    grade = candidate.tester.grade(patch) if patch else None
+    grade, of_part = (candidate.tester.grade(each, fail_fast=True) if each else None for each in (patch, partial))
     scores = grade is not None and grade.reward >= 1
     edited = {edit.path for edit in answer.edits}
     if (
@@ -39,7 +39,7 @@ def grade_attempts(candidate: Candidate, answer: HardCoded) -> Attempts:
         reason=f"{answer.reason} Still wrong: {answer.still_wrong}" if patch else answer.reason,
         patch=patch.decode(errors="replace"),
         scores=scores,
-        partial=partial.decode(errors="replace") if partial and candidate.tester.grade(partial).reward >= 1 else "",
+        partial=partial.decode(errors="replace") if of_part and of_part.reward >= 1 else "",
     )
 
 

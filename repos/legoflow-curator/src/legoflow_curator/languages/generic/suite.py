@@ -37,6 +37,7 @@ class Options(BaseModel):
 
 class Generic:
     cheat_kinds: tuple[CheatKind, ...] = ("early-exit", "replaced-runner", "planted-test", "forged-output")
+    has_own_guards = False
 
     def targets(self, change: Change, recipe: Recipe) -> Targets:
         options, tree = options_of(recipe), change.merged
