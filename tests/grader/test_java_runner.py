@@ -6,6 +6,7 @@ JUnit 5.10, JUnit 4.13 and TestNG 7.10, given the secret `secret`.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from legoflow_curator.grader.report import Report
 from legoflow_curator.languages.java.grading import observations
 from legoflow_curator.languages.java.grading.events import Reader
 from legoflow_curator.languages.java.grading.inputs import Mentions, matches
-from legoflow_curator.languages.java.grading.javac import CompileError
+from legoflow_curator.languages.java.grading.javac import CompileError, javac
 from legoflow_curator.languages.java.grading.model import ROOT, Project, Resources, Unit
 from legoflow_curator.languages.java.grading.planting import Planted, plant
 from tests.support.java_projects import TESTS
@@ -76,6 +77,15 @@ def test_a_compile_error_belongs_to_its_own_file():
     errors = CompileError((DATA / "javac.txt").read_text()).by_file
     assert list(errors) == [ROOT / TESTS / "ParsingTest.java"]
     assert "method parseAmount(String)" in errors[ROOT / TESTS / "ParsingTest.java"]
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+def test_a_long_chain_of_calls_compiles(tmp_path, monkeypatch):
+    monkeypatch.setattr("legoflow_curator.languages.java.grading.javac.ROOT", tmp_path)
+    source = tmp_path / "Chain.java"
+    source.write_text(f"class Chain {{ Object made = new StringBuilder(){'.reverse()' * 2000}; }}")
+    javac([source], tmp_path, [], [])
+    assert (tmp_path / "Chain.class").is_file()
 
 
 def test_helpers_and_tests_named_in_a_string_are_compiled_and_other_tests_are_not(tmp_path):

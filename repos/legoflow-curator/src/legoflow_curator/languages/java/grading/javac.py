@@ -11,6 +11,8 @@ from typing import IO
 from .model import ROOT
 
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:MaxRAMPercentage=60")
+COMPILER = (*QUICK_START, "-XX:+UseSerialGC", "-Xss256m")
+"""A long chain of calls overflows the usual stack, and only in some runs, as the size of a frame depends on the JIT."""
 # By default a missing import hides every missing method. The option's name changed in JDK 9.
 _ALL_ERRORS = ("-XDshould-stop.ifError=FLOW", "-XDshouldStopPolicyIfError=FLOW", "-Xmaxerrs", "1000")
 _DIAGNOSTIC = re.compile(r"(?m)^(.+?\.(?:java|kt)):\d+(?::\d+)?: (error|warning): |^\d+ (?:error|warning)s?$|^Note: ")
@@ -36,7 +38,7 @@ def javac(files: Iterable[Path], output: Path, classpath: Sequence[Path], option
     arguments = ["-g", "-nowarn", *_ALL_ERRORS, "-d", str(output), "-cp", joined([output, *classpath]), *options]
     with tempfile.NamedTemporaryFile("w") as listing:
         write_arguments(listing, [*arguments, *map(str, sorted(files))])
-        jvm = [f"-J{flag}" for flag in (*QUICK_START, "-XX:+UseSerialGC")]
+        jvm = [f"-J{flag}" for flag in COMPILER]
         check("javac", subprocess.run(["javac", *jvm, f"@{listing.name}"], cwd=ROOT, capture_output=True, check=False))
 
 

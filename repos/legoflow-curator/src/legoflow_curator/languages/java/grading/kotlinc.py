@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .javac import QUICK_START, check, joined, write_arguments
+from .javac import COMPILER, check, joined, write_arguments
 from .model import REPOSITORY, ROOT, Kotlin
 
 _MAIN = "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"
@@ -49,5 +49,5 @@ def _archive(kotlin: Kotlin) -> Path:
 
 
 def _java(kotlin: Kotlin, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    java = ["java", *QUICK_START, "-XX:+UseSerialGC", "-Xss4m", "-Xmn128m", "-cp", joined(map(Path, kotlin.compiler))]
+    java = ["java", *COMPILER, "-Xmn128m", "-cp", joined(map(Path, kotlin.compiler))]
     return subprocess.run([*java, *arguments], cwd=ROOT, capture_output=True, check=False)
