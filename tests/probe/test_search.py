@@ -84,6 +84,16 @@ def test_a_good_probe_is_kept_when_an_amended_recipe_runs_out(find, reason):
     assert find(script) == (["detected", "with-less"], "detected")
 
 
+def test_the_verdict_is_that_of_the_recipe_under_which_the_changed_tests_ran(find):
+    def both_sides(status):
+        run = Report.of([Result("new", status, TESTS, message="needs a library"), Result("old", "passed", TESTS)])
+        return TestResults(Scope((TESTS,)), (TESTS,), (run,), (run,), {"new": "code"})
+
+    with pytest.raises(Halt) as verdict:
+        find({"detected": both_sides("skipped"), "variant": both_sides("passed")})
+    assert verdict.value.reason is Reason.NO_FAIL_TO_PASS
+
+
 def test_trouble_ends_the_search(find):
     with pytest.raises(Halt) as halt:
         find({"detected": Halt(Reason.REGISTRY, "No."), "variant": results()})

@@ -43,6 +43,12 @@ class Probe:
     def selection(self) -> Selection:
         return select(self.results)
 
+    @property
+    def worth(self) -> tuple[int, bool]:
+        """With no fail-to-pass test, one that ran the changed tests still tells more than one that could not."""
+        found = len(self.selection.fail_to_pass)
+        return found, bool(found) or without_fail_to_pass(self.results).reason is not Reason.RUNNER_FAILED
+
 
 @dataclass
 class Search:
@@ -140,7 +146,7 @@ class Search:
                 continue
             seen.append(recipe)
             probe, lessons = self._try(recipe, has_good_one=bool(best and best.selection.fail_to_pass))
-            if probe and (best is None or len(probe.selection.fail_to_pass) > len(best.selection.fail_to_pass)):
+            if probe and (best is None or probe.worth > best.worth):
                 best = probe
             amended = detection.amend(change, recipe, lessons) if lessons else None
             if amended and amended not in seen:
@@ -194,9 +200,7 @@ class Search:
 
     def _may_hide_tests(self, probe: Probe) -> bool:
         run, changed = probe.results.after[0], (*probe.results.changed_targets, "")
-        if self._is_poor(probe):
-            return True
-        if not probe.selection.fail_to_pass and without_fail_to_pass(probe.results).reason is Reason.RUNNER_FAILED:
+        if self._is_poor(probe) or not any(probe.worth):
             return True
         unpassed = (result for result in run.results.values() if result.target in changed and result.status != "passed")
         return any((located := self.locator.locate(result)) and self.locator.is_touched(located) for result in unpassed)
