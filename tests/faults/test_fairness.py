@@ -9,7 +9,7 @@ from legoflow_curator.probe.definitions import new_definitions
 from legoflow_curator.probe.fairness import Fairness
 from legoflow_curator.tasks.results import Scope, TestResults
 from tests.support.history import History
-from tests.support.shapes import FIXED, SOURCE, shapes
+from tests.support.shapes import FILES, FIXED, SOURCE, shapes
 from tests.support.tasks import change_of
 
 FILE = "tests/test_new.py"
@@ -102,6 +102,24 @@ def test_tests_that_do_not_compile_have_failed_only_if_the_fix_is_what_they_lack
         with pytest.raises(Halt) as halt:
             judged(tmp_path, "import shapes\n", tests, error, "compile")
         assert (halt.value.reason, halt.value.reason.status, halt.value.log) == ("broken-before-fix", "rejected", error)
+
+
+@pytest.mark.parametrize("missing", ["acme", "shapes.solids"])
+def test_tests_that_lack_a_dependency_which_the_fix_drops_show_no_bug(tmp_path, missing):
+    manifest = "[project]\nname = 'shapes'\ndependencies = [{}]\n".format
+    history = History(tmp_path / "shapes", FILES | {"pyproject.toml": manifest("'acme>=1'")})
+    test = "import shapes\n\n\ndef test_area():\n    assert shapes.area(2, 3) == 6\n"
+    history.squash(1, "Fix", {SOURCE: FIXED, FILE: test, "pyproject.toml": manifest("")})
+    after = Report.of([Result(name := f"{FILE}::test_area", "passed", FILE, file=FILE)])
+    before = Report.of([Breakage("load", f"ModuleNotFoundError: No module named '{missing}'", FILE)])
+    results = TestResults(Scope((FILE,)), (FILE,), (after,), (before,), {name: "code"})
+    with change_of(history, 1) as change:
+        fairness = Fairness(Locator(change), results, new_definitions(change))
+        if missing == "acme":
+            with pytest.raises(Halt, match="does not load without acme"):
+                fairness.fair_selection()
+        else:
+            assert fairness.fair_selection().fail_to_pass == {name}
 
 
 @pytest.mark.parametrize(("visibility", "dropped"), [("", ["private-name length"]), ("pub ", [])])

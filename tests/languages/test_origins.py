@@ -8,7 +8,7 @@ from packageurl.contrib.url2purl import purl_router
 
 from legoflow_curator.domain.outcome import LOST_TO_ENVIRONMENT, Halt
 from legoflow_curator.languages import load_language
-from legoflow_curator.languages.node.scripts import omit
+from legoflow_curator.languages.node.scripts import redeclare
 from legoflow_curator.languages.origins import host_of, is_public
 from tests.support import shapes
 from tests.support.history import History
@@ -212,10 +212,26 @@ def test_a_missing_module_is_installed_only_where_it_is_declared_as_public_or_we
 def test_a_private_linter_is_taken_out_before_any_variant_resolves(tmp_path):
     files = package(devDependencies={"@acme/rules": "1", "ms": "2"}) | {".npmrc": f"@acme:registry={INDEX}"}
     recipes = detect(tmp_path, "js", files | {".eslintrc.js": "require('@acme/rules')"})
-    assert all("omit.py" in recipe.freeze[0] for recipe in recipes)
-    (tmp_path / "omit.json").write_text(recipes[0].files["omit.json"])
-    omit.main(str(tmp_path / "omit.json"), str(tmp_path / "shapes"))
-    assert json.loads((tmp_path / "shapes/package.json").read_text())["devDependencies"] == {"ms": "2"}
+    assert all("redeclare.py" in recipe.freeze[0] for recipe in recipes)
+    assert resolved_manifest(tmp_path, recipes[0])["devDependencies"] == {"ms": "2"}
+
+
+def resolved_manifest(tmp_path, recipe):
+    (tmp_path / "listed.json").write_text(recipe.files["redeclare.json"])
+    redeclare.main(str(tmp_path / "listed.json"), str(tmp_path / "shapes"))
+    return json.loads((tmp_path / "shapes/package.json").read_text())
+
+
+def test_a_public_package_that_the_fix_drops_is_still_installed(tmp_path):
+    before = package(dependencies={"@acme/core": "1", "ms": "^2", "rfdc": "1"}) | {".npmrc": f"@acme:registry={INDEX}"}
+    recipe = detect(tmp_path, "js", before, fix=package(dependencies={"rfdc": "2"}))[0]
+    assert resolved_manifest(tmp_path, recipe)["dependencies"] == {"ms": "^2", "rfdc": "2"}
+
+
+def test_a_public_distribution_that_the_fix_drops_is_still_installed(tmp_path):
+    before = {"pyproject.toml": BARE + f"dependencies = ['six', 'idna<3', 'acme-core @ git+{GIT}']"}
+    recipe = detect(tmp_path, "py", before, fix={"pyproject.toml": BARE + "dependencies = ['idna>=3']"})[0]
+    assert set(recipe.files["requirements.in"].split()) == {"pytest", "setuptools", "wheel", "six", "idna>=3"}
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ class Reason(StrEnum):
     RESOURCE_LIMIT = "resource-limit", Status.REJECTED, "Its tests ran past a limit on memory, disk or time."
     NO_FAIL_TO_PASS = "no-fail-to-pass", Status.REJECTED, "No test fails for the bug and passes with the fix."
     STUB_SCORES = "stub-scores", Status.REJECTED, "Its tests pass once the new names exist with empty bodies."
-    BROKEN_BEFORE = "broken-before-fix", Status.REJECTED, "Its tests fail to compile, and not for lack of the fix."
+    BROKEN_BEFORE = "broken-before-fix", Status.REJECTED, "Its tests do not load, and not for lack of the fix."
     FLAKY = "flaky", Status.REJECTED, "The tests that show the bug give varying results."
     UNFAIR_TESTS = "unfair-tests", Status.REJECTED, "The tests that show the bug would fail another fix."
     INCOMPLETE = "incomplete-task", Status.REJECTED, "A file of the task is missing or does not fit the rest."

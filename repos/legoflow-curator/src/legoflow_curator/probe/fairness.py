@@ -18,6 +18,8 @@ from legoflow_curator.probe.selection import UNSTABLE_ID, select, without_fail_t
 from legoflow_curator.tasks.results import TestResults
 
 _WILDCARDS = re.compile(r"\n|\.[*+]\??|\\[dws][+*]?|\$?\{[^{}]*\}|%[-#\d.]*[a-z]")
+_PACKAGE = re.compile(r"(?:@[\w.-]+/)?[A-Za-z][\w-]*")
+_QUOTED_PACKAGE = re.compile(rf"""['"]({_PACKAGE.pattern})['"/.]""")
 _SHORTEST_MESSAGE = 10
 _LONGEST_MESSAGE = 200
 
@@ -41,6 +43,7 @@ class Fairness:
         """Raises `Halt` where it has no fail-to-pass test."""
         stable = select(self.results)
         self._check_compile_errors(stable)
+        self._check_dropped_dependencies()
         results, failing = self.results.with_fix(stable.graded), {result.id for result in self.failing(stable)}
         unfair = {r.id: why for r in results if (why := self._objection(r, failed=r.id in failing))}
         unfair |= left_out or {}
@@ -160,6 +163,16 @@ class Fairness:
                 continue
             if not declared & words(breakage.message):
                 detail = "The tests do not compile before the fix, and the errors name nothing that the fix adds."
+                raise Halt(Reason.BROKEN_BEFORE, detail, breakage.message)
+
+    def _check_dropped_dependencies(self) -> None:
+        """Without one, the tests fail for the environment, and so does every honest fix that goes on using it."""
+        diff = self.change.fix
+        manifests = [path for path in diff.paths if self.change.role(path) is Kind.MANIFEST]
+        old, new = (set(_PACKAGE.findall(" ".join(map(tree.text, manifests)))) for tree in (diff.old, diff.new))
+        for breakage in (each for each in self.results.before[0].broken if each.kind == "load"):
+            if gone := sorted((old - new).intersection(_QUOTED_PACKAGE.findall(breakage.message))):
+                detail = f"The buggy source does not load without {gone[0]}, which the fix drops and the recipe lacks."
                 raise Halt(Reason.BROKEN_BEFORE, detail, breakage.message)
 
     def _new_modules(self, used: set[str]) -> set[str]:

@@ -11,6 +11,7 @@ from legoflow_curator.languages.node import registries
 from legoflow_curator.languages.node.project import Package
 from legoflow_curator.languages.node.registries import Locked, tarball_name
 from legoflow_curator.languages.origins import UnusableOrigin, holds_credentials, host_of, is_public, uses_ssh
+from legoflow_curator.sources.git import Tree
 
 _GROUPS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
 _FAMOUS = {"ava", "debug", "eslint", "jest", "mocha", "ms", "semver", "tap", "tape", "typescript", "vitest"}
@@ -35,6 +36,17 @@ def omitted(tested: Package, root: Package, lock: str) -> tuple[tuple[str, str],
     if needed := needed | dict(origins.replacements()):
         raise UnusableOrigin.of(needed)
     return tuple(sorted({(package.path("package.json"), name) for package, name, _ in foreign}))
+
+
+def dropped(buggy: Tree, root: Package, lock: str) -> Iterator[tuple[str, str, str]]:
+    """(manifest, name, range) of the public dependencies that the buggy source has, and the fixed one does without."""
+    origins = _Origins(Package(buggy, root.folder), lock)
+    for package in dict.fromkeys((root, *root.members.values())):
+        earlier, kept = Package(buggy, package.folder), package.dependencies | package.table("optionalDependencies")
+        for name, spec in earlier.table("dependencies").items():
+            is_plain = name not in kept and not re.search(r"[:/]|^\.", spec) and name not in origins.root.members
+            if is_plain and name not in dict(origins.of(earlier)):
+                yield package.path("package.json"), name, spec or "*"
 
 
 def can_unlock(root: Package, lock: str) -> bool:

@@ -14,7 +14,7 @@ from legoflow_curator.sources.git import Tree
 def period_tree(change: Change, recipe: Recipe) -> Tree | None:
     """It had every package that is needed now, in the same major version, and from the same places."""
     earlier, now = change.at_period_start, Package(change.merged, recipe.workdir).root
-    if earlier is None or "freeze.py" not in recipe.files or "omit.json" in recipe.files:
+    if earlier is None or "freeze.py" not in recipe.files or "redeclare.json" in recipe.files:
         return None
     then, manager = Package(earlier, now.folder), toolchain.manager(now)
     if toolchain.manager(then) != manager or then.has(manager.lock) != now.has(manager.lock):

@@ -16,6 +16,7 @@ from legoflow_curator.sources.change import Change
 from legoflow_curator.templating import render
 
 _SCRIPTS = "languages/node/scripts"
+_REDECLARE = "/usr/bin/python3 /opt/deps/redeclare.py /opt/deps/redeclare.json /app/src"
 _RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape", "jasmine")
 _IMPORTED = {"node:test": "node-test", "@jest/globals": "jest"} | {name: name for name in _RUNNERS}
 _UNBUILT_ADDON = re.compile(r"locate the bindings file|No native build was found|\.node'|esbuild: Failed to install")
@@ -40,8 +41,8 @@ class Plan:
     runner: str
     manager: toolchain.Manager
     node: int
-    omitted: tuple[tuple[str, str], ...]
-    """(manifest, name) of the dependencies that are not public, and that no test needs."""
+    redeclared: tuple[tuple[str, str, str], ...]
+    """(manifest, name, range) of the dependencies that the fix drops. With no range, of those that are left out."""
     build: tuple[str, ...] = ()
     rebuild: tuple[str, ...] = ()
     lean: bool = True
@@ -61,9 +62,10 @@ class Plan:
         path = ":".join([*(f"{folder}/node_modules/.bin" for folder in tools), "$PATH"])
         files = {name: packaged(f"{_SCRIPTS}/{name}").read_text() for name in ("freeze.py", "modules.py")}
         freeze = _lines("freeze", **values, flags=flags, source_lock=source_lock)
-        if self.omitted:
-            files |= {"omit.py": packaged(f"{_SCRIPTS}/omit.py").read_text(), "omit.json": json.dumps(self.omitted)}
-            freeze = ("/usr/bin/python3 /opt/deps/omit.py /opt/deps/omit.json /app/src", "rm /opt/deps/omit.*", *freeze)
+        if self.redeclared:
+            files["redeclare.py"] = packaged(f"{_SCRIPTS}/redeclare.py").read_text()
+            files["redeclare.json"] = json.dumps(self.redeclared)
+            freeze = (_REDECLARE, "rm /opt/deps/redeclare.*", *freeze)
         return Recipe(
             toolchain=(f"nodejs={self.node}",),
             system_packages=("build-essential",) if self.scripts else (),
@@ -117,7 +119,8 @@ def _plan(change: Change) -> Plan | None:
     # Before Node 20, node:test takes no reporter, or tells it too little.
     wanted = toolchain.node_major(package, change.pr.merged_at, chosen_job(change, "node").numbers("node"))
     node = max(wanted, toolchain.oldest_for(package.root, manager), 20 if runner == "node-test" else 0)
-    plan = Plan(package, runner, manager, node, origins.omitted(nearest, package.root, manager.lock))
+    omitted = ((*pair, "") for pair in origins.omitted(nearest, package.root, manager.lock))
+    plan = Plan(package, runner, manager, node, (*omitted, *origins.dropped(change.base, package.root, manager.lock)))
     if not building.needs_build(nearest, [*tests, *(path for path in change.source_paths if path in change.merged)]):
         return plan
     # Tests that read the fixed code as source need a new build only for what is untracked.

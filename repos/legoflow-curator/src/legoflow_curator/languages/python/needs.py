@@ -56,7 +56,16 @@ class Needs:
                 foreign.setdefault(name_of(line), origin)
         if foreign:
             raise UnusableOrigin.of(foreign)
+        have = {*map(name_of, wanted), *(sibling.name for sibling in siblings.values())}
+        wanted |= {line for line in self._of_buggy_tree if name_of(line) not in have}
         return wanted, list({sibling.folder: sibling for sibling in siblings.values()}.values())
+
+    @cached_property
+    def _of_buggy_tree(self) -> list[str]:
+        """Its public dependencies. The fix may drop one, without which the buggy source does not load."""
+        origins = Origins(Project(self.change.base, self.origins.project.folder))
+        lines = (line for line in requirements(origins.project, Breadth.RUNTIME) if not line.startswith("."))
+        return [_by_name(line) for line in lines if not (origins.sibling(line) or origins.of(line))]
 
     def _asked_by_backend(self, breadth: Breadth) -> Iterator[tuple[str, str]]:
         """Where the backend computes the requirements, the resolver looks each one up, and none can be left out."""

@@ -1,6 +1,6 @@
-"""Takes dependencies out of the manifests of a throwaway tree. It runs on Debian's Python.
+"""Changes the dependencies in the manifests of a throwaway tree. It runs on Debian's Python.
 
-Usage: omit.py LIST TREE, where LIST is a JSON file of [manifest, name] pairs.
+Usage: redeclare.py LIST TREE, where LIST is a JSON file of [manifest, name, range]. An empty range takes the name out.
 """
 
 import json
@@ -9,11 +9,13 @@ from pathlib import Path
 
 
 def main(listing: str, tree: str) -> None:
-    for manifest, name in json.loads(Path(listing).read_bytes()):
+    for manifest, name, spec in json.loads(Path(listing).read_bytes()):
         path = Path(tree, manifest)
         declared = json.loads(path.read_bytes())
         for group in ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"):
             declared.get(group, {}).pop(name, None)
+        if spec:
+            declared.setdefault("dependencies", {})[name] = spec
         path.write_text(json.dumps(declared))
 
 
