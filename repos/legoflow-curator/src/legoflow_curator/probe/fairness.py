@@ -167,10 +167,13 @@ class Fairness:
 
     def _check_dropped_dependencies(self) -> None:
         """Without one, the tests fail for the environment, and so does every honest fix that goes on using it."""
+        unloaded = [each for each in self.results.before[0].broken if each.kind == "load"]
+        if not unloaded:
+            return
         diff = self.change.fix
         manifests = [path for path in diff.paths if self.change.role(path) is Kind.MANIFEST]
         old, new = (set(_PACKAGE.findall(" ".join(map(tree.text, manifests)))) for tree in (diff.old, diff.new))
-        for breakage in (each for each in self.results.before[0].broken if each.kind == "load"):
+        for breakage in unloaded:
             if gone := sorted((old - new).intersection(_QUOTED_PACKAGE.findall(breakage.message))):
                 detail = f"The buggy source does not load without {gone[0]}, which the fix drops and the recipe lacks."
                 raise Halt(Reason.BROKEN_BEFORE, detail, breakage.message)

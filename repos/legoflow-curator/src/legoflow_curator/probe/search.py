@@ -43,11 +43,16 @@ class Probe:
     def selection(self) -> Selection:
         return select(self.results)
 
+    @cached_property
+    def is_telling(self) -> bool:
+        """Whether the changed tests ran, so that a lack of fail-to-pass tests is no fault of the recipe."""
+        return (
+            bool(self.selection.fail_to_pass) or without_fail_to_pass(self.results).reason is not Reason.RUNNER_FAILED
+        )
+
     @property
     def worth(self) -> tuple[int, bool]:
-        """With no fail-to-pass test, one that ran the changed tests still tells more than one that could not."""
-        found = len(self.selection.fail_to_pass)
-        return found, bool(found) or without_fail_to_pass(self.results).reason is not Reason.RUNNER_FAILED
+        return len(self.selection.fail_to_pass), self.is_telling
 
 
 @dataclass
@@ -200,7 +205,7 @@ class Search:
 
     def _may_hide_tests(self, probe: Probe) -> bool:
         run, changed = probe.results.after[0], (*probe.results.changed_targets, "")
-        if self._is_poor(probe) or not any(probe.worth):
+        if self._is_poor(probe) or not probe.is_telling:
             return True
         unpassed = (result for result in run.results.values() if result.target in changed and result.status != "passed")
         return any((located := self.locator.locate(result)) and self.locator.is_touched(located) for result in unpassed)
