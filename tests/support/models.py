@@ -55,9 +55,9 @@ def draft(instruction=INSTRUCTION, substantial=True, reason="It adds a function.
     return Answer({"reason": reason, "substantial": substantial, "instruction": instruction, "labels": LABELS | labels})
 
 
-def review(unstated=(), hints=(), **more):
+def review(unstated=(), hints=(), untrue=(), **more):
     listed = [{"test": test, "demand": demand, **more} for test, demand in unstated]
-    return Answer({"unstated": listed, "hints": list(hints)})
+    return Answer({"unstated": listed, "hints": list(hints), "untrue": list(untrue)})
 
 
 def edits(*triples, **more):

@@ -65,6 +65,13 @@ def test_extracted_prose_stays_listed_until_its_replacement_has_passed(tmp_path,
     assert not (task.root.parent / ".set-aside").exists()
 
 
+def test_a_task_that_somebody_unlisted_is_not_offered(tmp_path, record):
+    task = kept_task(tmp_path, record, body=REPORT)
+    assert writers(tmp_path, "on")["ready"] == {"writer": 1}
+    Manifest(task.root.parent).replace([])
+    assert (writers(tmp_path)["ready"], take(tmp_path)["task_id"]) == ({}, None)
+
+
 def test_two_never_get_the_same_task_and_a_claim_expires(tmp_path, record):
     ids = {kept_task(tmp_path, record, number).id for number in (1, 2, 3)}
     writers(tmp_path, "on")

@@ -59,10 +59,10 @@ def test_a_draft_is_sent_back_with_the_findings(tmp_path, task, first, finding):
 
 def test_the_writer_answers_what_the_reviewer_finds(tmp_path, task):
     better = f"{GOOD}\nThe result is a whole number where both sides are.\n"
-    found = review([(TEST, "Whole sides give a whole number.")], ["It should multiply."])
+    found = review([(TEST, "Whole sides give a whole number.")], ["It should multiply."], ["Today it gives 5."])
     finished, requests = finish(tmp_path, task, by_role([draft(GOOD), draft(better)], reviewer=[found, review()]))
     assert list(map(role_of, requests)) == ["writer", "reviewer"] * 2 + ["hard-coder"]
-    assert all(part in requests[2].text for part in ("Whole sides give", "gives the fix away", "returns 9"))
+    assert all(part in requests[2].text for part in ("Whole sides give", "gives the fix away", "gives 5", "returns 9"))
     assert finished.task.instruction.read_text() == better
 
 
@@ -72,6 +72,7 @@ def test_the_writer_answers_what_the_reviewer_finds(tmp_path, task):
         ({"writer": [draft(LEAKY)]}, {}, 3),
         ({"writer": [draft(LEAKY)]}, {"max_tokens_per_pr": 100}, 1),
         ({"writer": [draft(GOOD)], "reviewer": [review(hints=["It should multiply."])]}, {}, 4),
+        ({"writer": [draft(GOOD)], "reviewer": [review(untrue=["Today it gives 5."])]}, {}, 4),
     ],
 )
 def test_a_draft_that_never_passes_leaves_the_task_waiting(tmp_path, task, script, limits, calls):

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from legoflow_curator.runs.asked import Asked
 from legoflow_curator.runs.bounds import bounds_of, room_under_cap, room_under_goal
 from legoflow_curator.runs.ledger import Ledger
 from legoflow_curator.runs.writers import Want, are_on, wants, why_off
+from legoflow_curator.tasks.manifest import Manifest
 from legoflow_curator.workspace import Workspace
 
 CLAIM_SECONDS = 15 * 60
@@ -35,9 +37,11 @@ class Desk:
             return []
         sendable = [want for want in wants(self.ledger, *WAITING, Status.VERIFIED) if want.may_be_sent(self.asked)]
         claimed, offered = self._claimed(), []
+        listed = cache(lambda folder: set(Manifest(folder).ids()))
         room = {"": room_under_goal(self.workspace, self.asked, count_waiting=False)}
         for want in sorted(sendable, key=lambda want: want.task_id not in claimed):
-            if not self.workspace.resolve(want.folder).is_dir():
+            folder = self.workspace.resolve(want.folder)
+            if not folder.is_dir() or (want.status is Status.VERIFIED and want.task_id not in listed(folder.parent)):
                 continue
             if want.status in WAITING:
                 if want.language not in room:

@@ -38,6 +38,8 @@ class Review(Answer):
     """What a test demands that neither the instruction nor the existing code settles. Usually empty."""
     hints: list[str]
     """Sentences of the instruction that give the location or the technique away. Usually empty."""
+    untrue: tuple[str, ...] = ()
+    """Claims of the instruction that the source or the tests contradict, each with what is true. Usually empty."""
 
 
 class HardCoded(Answer):

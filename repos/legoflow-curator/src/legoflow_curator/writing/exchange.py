@@ -166,11 +166,12 @@ class Exchange:
         progress, is_last = self.progress, self._is_last_try(Role.REVIEWER)
         sayable = (each.demand for each in answer.unstated if not each.needs_private_name)
         findings = [f"The tests demand this, so state it: {demand}" for demand in sayable]
-        hints = [f"This gives the fix away, so say only what should happen: {hint}" for hint in answer.hints]
-        if progress.draft and not hints:
+        flaws = [f"This gives the fix away, so say only what should happen: {hint}" for hint in answer.hints]
+        flaws += [f"This is not so, so correct it or leave it out: {claim}" for claim in answer.untrue]
+        if progress.draft and not flaws:
             progress.fallback = (progress.draft, tuple(each.test for each in answer.unstated))
-        if not progress.fallback or ((hints or findings) and not is_last):
-            raise Refused(*findings, *hints)
+        if not progress.fallback or ((flaws or findings) and not is_last):
+            raise Refused(*findings, *flaws)
         progress.draft, unfair = progress.fallback
         if unfair:
             self._stop_grading(unfair)
