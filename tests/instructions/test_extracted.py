@@ -5,6 +5,7 @@ import pytest
 from legoflow_curator.domain.brief import Brief, Failure, GradedTest, Material, Secrets, Signature
 from legoflow_curator.domain.pull import Issue, PullRequest
 from legoflow_curator.instructions.extracted import describe, thinness
+from legoflow_curator.instructions.release_notes import new_entries
 from legoflow_curator.instructions.review import review
 
 FAILURE = Failure(test="t", case_of="test_area", message="AssertionError: assert 5 == 6")
@@ -127,6 +128,9 @@ def test_the_authors_account_of_the_cause_the_fix_and_the_testing_is_left_out():
         "The product is taken last; restore the sides if it overflows.",
         "This also updates the table of sides to hold both of them.",
         "Only take the product when a side is wrong",
+        "The area of a box uses a product instead of a sum.",
+        "Because of the default unit, each side is read twice.",
+        "This will fix a couple of other bugs as well.",
     ],
 )
 def test_an_author_who_has_turned_to_the_work_is_read_no_further_but_for_what_is_wanted(account):
@@ -148,8 +152,20 @@ def test_one_step_of_a_series_of_commits_does_not_describe_the_whole(mark):
     assert not thinness(describe(brief(body=f"{FINE}\n\n{series}")).instruction)
 
 
-def test_under_a_title_that_tells_of_the_work_only_an_issue_describes_the_problem():
-    title = "Move the area into its own class"
+def test_a_sentence_does_not_end_at_an_abbreviation():
+    body = f"The root cause is a sum of sides (e.g. `width`) that is taken for the area of the whole shape.\n\n{FINE}"
+    assert describe(brief(body=body)).instruction.split("\n\n")[2:] == [FINE.strip() + "\n"]
+
+
+def test_a_changelog_entry_that_was_only_corrected_tells_of_another_change():
+    before = "- Boxes of any depth may be stacked on top of\n  one another, as long as they are flat.\n"
+    corrected = "- Boxes of any depth may be stacked on top of one\n  another, as long as they are level.\n"
+    entry = "- The area of a rectangle is the product of\n  its sides, rather than their sum."
+    assert new_entries(corrected + entry, before) == entry
+
+
+@pytest.mark.parametrize("title", ["Move the area into its own class", "The area uses operator.mul"])
+def test_under_a_title_that_tells_of_the_work_only_an_issue_describes_the_problem(title):
     assert thinness(describe(brief(title, FINE)).instruction)
     assert not thinness(describe(brief("Fix", FINE)).instruction)
     assert not thinness(describe(brief(title, issues=(Issue(number=3, body=FINE),))).instruction)

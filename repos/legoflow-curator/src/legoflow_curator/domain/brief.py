@@ -76,7 +76,7 @@ class Secrets(_Frozen):
     """The lines that the pull request added to tests, in their order."""
     fix_lines: tuple[str, ...] = ()
     inner_names: tuple[str, ...] = ()
-    """Names in the changed files that neither the tests nor the README use. Prose with one tells of the code."""
+    """The changed files' names that are private, or that neither tests nor README use. They tell of the code."""
 
 
 class Material(_Frozen):

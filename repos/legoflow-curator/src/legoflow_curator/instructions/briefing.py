@@ -8,14 +8,13 @@ from legoflow_curator.grader.report import Result, clip
 from legoflow_curator.instructions.buggy_source import buggy_source
 from legoflow_curator.instructions.examples import graded_values
 from legoflow_curator.instructions.existing_tests import existing_tests
+from legoflow_curator.instructions.release_notes import release_notes
 from legoflow_curator.instructions.tokens import tokens
-from legoflow_curator.languages.classify import Kind
 from legoflow_curator.languages.locator import Located, Locator, words
 from legoflow_curator.probe.definitions import NewDefinition
 from legoflow_curator.probe.fairness import Fairness
 from legoflow_curator.sources.change import Change, Diff
 
-_RELEASE_NOTES = re.compile(r"(?i)(.*/)?(change(s|log)|history|news|release.?notes|\.changeset|newsfragments).*")
 _COMMENT = re.compile(r"#|//|/\*|\*|>>>|import |from |use ")
 _MARKUP = re.compile(
     r"(?s)<!--.*?-->|<[a-z/][^>]*>|\[?!\[[^\]]*\][(\[][^)\]]*[)\]](\][(\[][^)\]]*[)\]])?|https?://[^\s)]+"
@@ -50,7 +49,7 @@ def gather(fairness: Fairness, selection: Selection) -> Material:
         pr=change.pr,
         language=change.language,
         readme=_MARKUP.sub("", _readme(change)[:20_000]).strip()[:_README_SHOWN],
-        release_notes=_release_notes(change),
+        release_notes=release_notes(change),
         tests=tuple(tests.values()),
         added_tests=_diffs(locator, [test for test in tests if isinstance(test, Located) and tests[test].text]),
         failures=tuple(failures[:_MOST_FAILURES]),
@@ -144,11 +143,6 @@ def _merged(signatures: list[Signature]) -> tuple[Signature, ...]:
     return tuple(merged.values())
 
 
-def _release_notes(change: Change) -> str:
-    paths = (p for p in change.fix.paths if _RELEASE_NOTES.fullmatch(p) and change.role(p) in (Kind.DOCS, Kind.OTHER))
-    return "\n".join(line for path in paths for line in change.fix.added_lines(path).values()).strip()
-
-
 def _telling_lines(change: Change, signatures: tuple[Signature, ...]) -> tuple[str, ...]:
     """Added lines of code that would give the solution away. What the tests or the declarations show is no secret."""
     public = [change.merged.text(path) if path not in change.parts else "" for path in change.tests.paths]
@@ -163,15 +157,18 @@ def _telling_lines(change: Change, signatures: tuple[Signature, ...]) -> tuple[s
 
 
 def _inner_names(locator: Locator, brief: Brief) -> tuple[str, ...]:
-    change, named, told = locator.change, set[str](), words(f"{brief.pr.title}\n{brief.pr.body}")
+    change, told = locator.change, words(f"{brief.pr.title}\n{brief.pr.body}")
+    named, private = set[str](), set[str]()
     for diff in (change.fix, Diff(change.fixed, change.base)):
         named.update(*(words(line) for path in change.source_paths for line in diff.added_lines(path).values()))
     for path in change.source_paths:
         named.update(words(change.fixed.text(path)) & told)
         outline = locator.language.outline(path, change.fixed.text(path), change.role(path))
-        named.update(
+        private.update(
             item.name for item in outline if change.fix.touches(path, item.first, item.last) and not item.public
         )
     tests = (change.merged.text(path) for path in change.tests.paths if path not in change.parts)
-    public = [*tests, *(test.text for test in brief.tests), *(item.text for item in brief.signatures), _readme(change)]
-    return tuple(sorted(filter(_CODE_NAME.fullmatch, named - words("\n".join(public)))))
+    tested = words("\n".join([*tests, *(test.text for test in brief.tests)]))
+    documented = words("\n".join([*(item.text for item in brief.signatures), _readme(change)]))
+    # A test may call a private function, which no user can.
+    return tuple(sorted(filter(_CODE_NAME.fullmatch, ((named - tested) | private) - documented)))

@@ -5,7 +5,7 @@ import re
 from legoflow_curator.domain.brief import Material
 from legoflow_curator.languages.locator import words
 
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
+SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e)\.)(?<!\b(?:vs|cf|eg|ie)\.)\s+(?=[A-Z`])")
 _LEAST_WORDS = 12
 _LONGEST_SUBJECT = 100
 _A_REPORT = 4
@@ -30,7 +30,7 @@ _NO_ORDER = (
 )
 _FROM_ANYONE = (
     # The cause
-    r"root cause|caused by|the (cause|culprit|reason) (is|was)|(is|was) that the|the line|line \d+",
+    r"root cause|caused by|^because of|the (cause|culprit|reason) (is|was)|(is|was) that the|the line|line \d+",
     # The work
     rf"^\W*(this |the change )?(also |instead,? |now |just |only |don't )?{_EDIT}",
     r"the (fix|solution|workaround|improvement)|(to|i|we) (fix|solve|avoid) (this|it|that)",
@@ -45,19 +45,23 @@ _FROM_AN_AUTHOR = (
     r"we|us|our|i|my|imh?o|ftr|squashed|discovered|measured|\w*fuzz\w*|in practice|the (code|change)|this (fix|adds)",
     # Their deliberations
     r"perhaps|probably|maybe|it'?s possible|another time|technically|should(n't| not)? (be (affected|a breaking)|pose)",
+    r"this (will|should|would) (fix|help|provide|make|improve)|should otherwise|hopefully|apparently",
     # An order, as a commit message gives it
     rf"(^\W*|(?<=; ))(?!({_NO_ORDER})\b)(?-i:[A-Za-z][a-z]+)(?<!ing)(?<!ly|ed)(?<![^s]s)"
     r" (the|an?|out|up|it|them|each|both)",
     r"^\W*(using|instead of|rather than|note|ensure|do not|check|validate|detect|make|enforce|returns|states|added)",
     # The work
     r"implement(s|ed)?|solved|solution|simplif\w+|clearer|cleaner|efficient\w*|defensive|ensures|checking|up front",
-    r"now (it )?(validates|checks|uses|calls|tracks|keeps|walks|computes)|switch(es|ed)? to|moves|converted|wrapped",
+    r"now (it )?(validates|checks|calls|tracks|keeps|walks|computes)|uses|switch(es|ed)? to|moves|converted|wrapped",
     # The code's insides
     r"godoc|docstrings?|comments?|handler of|a call|call (to|in)|(is|are) (now )?(used|called)|due to|comes from",
     r"pointers?|fields?|structs?|branch(es)?|loops?|guards?|private|statement|code (path|generation)|embedded|std::\w+",
     r"inlin\w+|defer\w*|delegat\w+|forward\w*|store[sd]|cach(e[sd]|ing)|(re)?allocat\w+|dangling",
 )
 _ACCOUNT = re.compile(rf"(?i)(?<!\w)((?P<anyone>{'|'.join(_FROM_ANYONE)})|{'|'.join(_FROM_AN_AUTHOR)})(?!\w)")
+
+_MEANS = re.compile(r"(?i)\b(uses|to use|by using|via)\b")
+"""In a title, what follows is how the change was made."""
 
 _DOES = (
     r"(return|accept|reject|yield|print|show|emit|report|render|match|allow|fail|crash|panic|warn)(s|es|k?ed|ted|ing)?"
@@ -91,6 +95,7 @@ def is_account(sentence: str, material: Material, *, is_title: bool = False, by_
     # A list of commits is a list of orders, and those that add or fix something say no more than a title does.
     is_subject = not is_title and not _ENDED.search(sentence) and not _BEHAVIOUR.search(plain)
     has_sign = any(by_author or sign["anyone"] for sign in _ACCOUNT.finditer(plain))
+    has_sign |= is_title and bool(_MEANS.search(plain))
     return has_sign or is_subject or (by_author and is_commit_subject(sentence))
 
 
