@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from legoflow_curator.languages.ci import services
 from legoflow_curator.languages.ci.job import Job, Step, read_yaml, steps_of, table, texts, variables
+from legoflow_curator.languages.python.syntax import parse
 from legoflow_curator.sources.git import Folder, Tree
 
 TEST_GOALS = ("test", "check", "tests")
@@ -93,10 +94,7 @@ def _tox(job: Job, folder: Folder) -> Iterator[Step]:
 
 
 def _nox(job: Job, folder: Folder) -> Iterator[Step]:
-    try:
-        module = ast.parse(folder.text("noxfile.py"))
-    except (SyntaxError, ValueError, RecursionError):
-        return
+    module = parse(folder.text("noxfile.py"))
 
     def constants(node: ast.AST) -> list[str]:
         return [item.value for item in ast.walk(node) if isinstance(item, ast.Constant) and isinstance(item.value, str)]

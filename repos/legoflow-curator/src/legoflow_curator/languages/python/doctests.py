@@ -4,9 +4,9 @@ import ast
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from legoflow_curator.languages.ci.choice import all_jobs
+from legoflow_curator.languages.python.syntax import parse
 from legoflow_curator.sources.change import Split
 from legoflow_curator.sources.git import Tree
 
@@ -46,25 +46,16 @@ def _without_examples(literal: bytes) -> bytes:
 
 
 def _docstrings(source: bytes) -> Iterator[tuple[str, ast.Constant]]:
-    with suppress(SyntaxError, ValueError, RecursionError):
-        owners: list[tuple[str, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef]] = [
-            ("", ast.parse(source))
-        ]
-        for name, owner in owners:
-            first = owner.body[0] if owner.body else None
-            if (
-                isinstance(first, ast.Expr)
-                and isinstance(first.value, ast.Constant)
-                and isinstance(first.value.value, str)
-            ):
-                yield name or "module", first.value
-            if isinstance(owner, ast.Module | ast.ClassDef):
-                inner = (
-                    node
-                    for node in owner.body
-                    if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
-                )
-                owners += [(f"{name}.{node.name}".lstrip("."), node) for node in inner]
+    owners: list[tuple[str, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef]] = [("", parse(source))]
+    for name, owner in owners:
+        first = owner.body[0] if owner.body else None
+        if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant) and isinstance(first.value.value, str):
+            yield name or "module", first.value
+        if isinstance(owner, ast.Module | ast.ClassDef):
+            inner = (
+                node for node in owner.body if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+            )
+            owners += [(f"{name}.{node.name}".lstrip("."), node) for node in inner]
 
 
 def _span(source: bytes, node: ast.Constant) -> tuple[int, int]:

@@ -14,7 +14,7 @@ _QUIET_DECORATORS = frozenset({"property", "classmethod", "staticmethod"})
 
 
 @lru_cache(maxsize=32)
-def parse(text: str) -> ast.Module:
+def parse(text: str | bytes) -> ast.Module:
     """An empty module for text that is not Python 3. The result is shared, so it must not be changed."""
     try:
         with warnings.catch_warnings(action="ignore"):
