@@ -37,6 +37,14 @@ def writers(root, *words):
     return invoke(root, "writers", *words, "--json")
 
 
+def test_a_reviewer_is_told_that_its_findings_go_to_the_writer(tmp_path, record):
+    kept_task(tmp_path, record)
+    writers(tmp_path, "on")
+    hand_in(tmp_path, take(tmp_path), draft(GOOD))
+    told = hand_in(tmp_path, take(tmp_path, "reviewer"), review(hints=["It should multiply."]))
+    assert told["text"] == "The answer is taken, and its findings go to a writer."
+
+
 def test_a_task_is_listed_only_once_other_subagents_have_reviewed_and_tried_the_draft(tmp_path, record):
     task = kept_task(tmp_path, record)
     assert take(tmp_path)["task_id"] is None

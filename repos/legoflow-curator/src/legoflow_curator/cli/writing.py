@@ -157,7 +157,9 @@ def _verdict(handed: "Handed", findings: list[str], *, may_retry: bool) -> str:
         ending = "Change that, and hand it in again." if may_retry else "That was the last try."
         return "\n".join([f"The answer for {outcome.task_id} is refused.", *(f"- {each}" for each in findings), ending])
     state = f"{outcome.task_id} is {outcome.status}{f' ({outcome.reason})' if outcome.reason else ''}."
-    if handed.wants in (Role.REVIEWER, Role.HARD_CODER) and outcome.status is not Status.NEEDS_TESTS:
+    if handed.findings and handed.wants:
+        return f"The answer is taken, and its findings go to a {handed.wants}."
+    if handed.wants is Role.REVIEWER or (handed.wants is Role.HARD_CODER and outcome.status is not Status.NEEDS_TESTS):
         return f"The answer is taken, and goes to a {handed.wants}."
     return f"The answer is taken. {state} {outcome.detail}".strip()
 
