@@ -3,6 +3,7 @@
 import pytest
 
 from legoflow_curator.instructions.examples import shows_every_case
+from legoflow_curator.instructions.review import review
 from tests.support.kept_tasks import record_of
 from tests.support.shapes import FIXED, SOURCE, shapes
 
@@ -84,6 +85,24 @@ def test_a_message_that_only_a_snapshot_holds_must_be_stated(tmp_path):
     test = "def test_it(snapshot):\n    assert {'said': shapes.check(9)} == snapshot\n"
     brief = gathered(tmp_path, test, {"": "AttributeError"}, source=source, **snapshot).brief
     assert brief.required_messages == ('is "far too long" to draw',)
+
+
+def test_of_a_message_with_a_tests_values_only_the_fixed_words_must_be_stated(tmp_path):
+    source = FIXED + "\n\ndef check(a, b):\n    return f'The side {a} is far longer than {b}'\n"
+    test = "def test_it():\n    assert shapes.check('x-17', 'y-23') == 'The side x-17 is far longer than y-23'\n"
+    material = gathered(tmp_path, test, {"": "AttributeError"}, source=source)
+    own = "`check` should compare any two sides, and say `The side top is far longer than left`."
+    assert review(own, material) == []
+    assert [finding.kind for finding in review(own.replace("far ", ""), material)] == ["omission"]
+    assert not shows_every_case(own, material.brief)
+    assert shows_every_case(own.replace("top", "x-17").replace("left", "y-23"), material.brief)
+
+
+def test_the_readme_loses_its_markup_and_keeps_its_code(tmp_path):
+    code = "Use `Option<side>`:\n\n```c\n#include <shapes.h>\n```"
+    history = shapes(tmp_path, **{"README.md": f"<b>Shapes</b> {code}\n"})
+    history.squash(1, "Fix", {SOURCE: FIXED, FILE: "import shapes\n\n\ndef test_it():\n    assert shapes.area(3, 4)\n"})
+    assert record_of(history, 1, {f"{FILE}::test_it": ""}).material.brief.readme == f"Shapes {code}"
 
 
 def test_a_long_source_file_is_cut_to_what_the_fix_touches_and_the_tests_call(tmp_path):

@@ -63,7 +63,15 @@ class Brief(_Frozen):
     signatures: tuple[Signature, ...] = ()
     required_names: tuple[str, ...] = ()
     required_messages: tuple[str, ...] = ()
-    """New names and exact strings of the fix that graded tests depend on. The instruction must state each."""
+    """New names and exact strings of the fix that graded tests depend on."""
+    fixed_parts: dict[str, tuple[str, ...]] = {}
+    """The fix's own words in each message that a test has filled in with its values."""
+
+    @property
+    def required_texts(self) -> tuple[str, ...]:
+        """What an instruction must state of the messages. A writer fills in values of their own."""
+        parts = (part for message in self.required_messages for part in self.fixed_parts.get(message, (message,)))
+        return tuple(dict.fromkeys(parts))
 
 
 class Secrets(_Frozen):

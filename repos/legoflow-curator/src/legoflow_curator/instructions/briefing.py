@@ -17,7 +17,8 @@ from legoflow_curator.sources.change import Change, Diff
 
 _COMMENT = re.compile(r"#|//|/\*|\*|>>>|import |from |use ")
 _MARKUP = re.compile(
-    r"(?s)<!--.*?-->|<[a-z/][^>]*>|\[?!\[[^\]]*\][(\[][^)\]]*[)\]](\][(\[][^)\]]*[)\]])?|https?://[^\s)]+"
+    r"(?s)(?P<code>```.*?```|`[^`\n]*`)|<!--.*?-->|<[a-z/][^>]*>"
+    r"|\[?!\[[^\]]*\][(\[][^)\]]*[)\]](\][(\[][^)\]]*[)\]])?|https?://[^\s)]+"
 )
 _CODE_NAME = re.compile(r"\w*(_[^\W_]|[a-z][A-Z])\w*")
 _CASES_PER_TEST = 2
@@ -48,7 +49,7 @@ def gather(fairness: Fairness, selection: Selection) -> Material:
     brief = Brief(
         pr=change.pr,
         language=change.language,
-        readme=_MARKUP.sub("", _readme(change)[:20_000]).strip()[:_README_SHOWN],
+        readme=_MARKUP.sub(r"\g<code>", _readme(change)[:20_000]).strip()[:_README_SHOWN],
         release_notes=release_notes(change),
         tests=tuple(tests.values()),
         added_tests=_diffs(locator, [test for test in tests if isinstance(test, Located) and tests[test].text]),
@@ -56,6 +57,7 @@ def gather(fairness: Fairness, selection: Selection) -> Material:
         signatures=signatures,
         required_names=demands.names,
         required_messages=demands.messages,
+        fixed_parts={message: parts for message in demands.messages if (parts := fairness.fixed_parts(message))},
     )
     added = (line.strip() for path in locator.changed_files for line in change.tests.added_lines(path).values())
     secrets = Secrets(

@@ -82,7 +82,7 @@ def shows_every_case(instruction: str, brief: Brief, *, by_author: bool = False)
 
 
 def _telling(test: GradedTest, brief: Brief) -> list[str]:
-    needed = (*brief.required_messages, *brief.required_names)
+    needed = (*brief.required_texts, *brief.required_names)
     values = [value for value in test.values if not any(_holds(_flat(text), value) for text in needed)]
     return [] if len(values) == 1 and _EVERYDAY.fullmatch(values[0]) else values
 

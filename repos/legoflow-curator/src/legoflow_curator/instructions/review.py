@@ -36,7 +36,7 @@ def review(instruction: str, material: Material) -> list[Finding]:
     for name in brief.required_names:
         if not _has_word(instruction, name):
             findings.append(Finding(kind="omission", detail=f"It does not state the new name `{name}`."))
-    for message in brief.required_messages:
+    for message in brief.required_texts:
         if _squeeze(message) not in _squeeze(instruction):
             findings.append(Finding(kind="omission", detail=f"It does not state the exact text: {message}"))
     if len(re.sub(r"\A\s*#.*", "", instruction).split()) < _LEAST_WORDS:
@@ -48,7 +48,9 @@ def leaks(text: str, material: Material) -> list[str]:
     """What `text` gives away. A name or message that the solver needs is never a leak."""
     brief, secrets, code = material.brief, material.secrets, tokens(text)
     for needed in sorted(
-        (*brief.required_messages, *(item.module for item in brief.signatures)), key=len, reverse=True
+        (*brief.required_messages, *brief.required_texts, *(item.module for item in brief.signatures)),
+        key=len,
+        reverse=True,
     ):
         if needed and not needed.isidentifier():
             text = re.sub(rf"(?<![\w/]){re.escape(needed)}", " ", text)

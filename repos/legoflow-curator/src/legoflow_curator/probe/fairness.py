@@ -198,6 +198,12 @@ class Fairness:
         old = "\n".join(self.change.base.text(path) for path in self.change.source_paths)
         return tuple(message for message in found if message not in old)
 
+    def fixed_parts(self, message: str) -> tuple[str, ...]:
+        """The fix's strings that a message is put together from, in its order. None if it is one string as it is."""
+        parts = sorted((part for part in self.brought_strings if part in message), key=lambda p: (message.find(p), p))
+        is_composed = message not in parts and any(len(part) >= _SHORTEST_MESSAGE for part in parts)
+        return tuple(parts) if is_composed else ()
+
     def _in_data(self, brought: set[str]) -> list[str]:
         """Snapshots and golden files expect messages too, amid their own syntax, escaped and wrapped."""
         data = (path for path in self.change.tests.paths if self.change.project.is_data(path))

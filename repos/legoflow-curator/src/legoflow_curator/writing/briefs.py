@@ -63,7 +63,7 @@ def _for_the_writer(brief: Brief) -> Iterator[Excerpt]:
     yield Excerpt("failures observed before the change", "\n\n".join(failures))
     yield Excerpt("public signatures", "\n\n".join(map(_signature, brief.signatures)))
     yield Excerpt("names that must be stated", "\n".join(brief.required_names))
-    yield Excerpt("exact texts that must be stated", "\n".join(brief.required_messages))
+    yield Excerpt("exact texts that must be stated", "\n".join(brief.required_texts))
 
 
 def _signature(item: Signature) -> str:

@@ -8,6 +8,8 @@ if test -n "${GO111MODULE:-}"; then
   # Before 1.16, a module's go.mod is fetched only as a part of a graph.
   mkdir /tmp/graph && { echo 'module graph' && sed 's/^/require /; s/@/ /' /opt/deps/mod.txt; } > /tmp/graph/go.mod
   (cd /tmp/graph && go mod graph > /dev/null)
+  # Before 1.14, only the user who unpacked a module may read it.
+  chmod -R a+rX "$GOMODCACHE"
 fi
 xargs go build testing testing/internal/testdeps < /opt/deps/standard.txt
 if test -s /opt/deps/packages.txt; then
