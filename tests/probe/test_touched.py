@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from legoflow_curator.grader.report import Result
+from legoflow_curator.grader.report import Breakage, Report, Result
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe.touched import Touched
 from tests.support.history import REPORT, History
@@ -48,7 +48,7 @@ def touched(request, tmp_path):
         history.squash(1, "Fix", {source: body.format(1), old: None, path: text(tests, "flag"), **dict(extra)}, REPORT)
         results = {name: Result(style.id.format(path=path, name=name), "passed", path, file=path) for name in tests}
         with change_of(history, 1) as change:
-            found = Touched(Locator(change)).among(list(results.values()), [path])
+            found = Touched(Locator(change)).among(list(results.values()), [path], Report.of([]))
         return {name: found[result.id] for name, result in results.items() if result.id in found}
 
     return run
@@ -77,4 +77,19 @@ def test_a_test_that_only_passes_a_new_parameter_along_is_not_new(tmp_path, call
     history = History(tmp_path / "sums", {"sums.py": source.format(""), path: test.format("", "total()")})
     history.squash(1, "Fix", {"sums.py": source.format("context"), path: test.format(" as context", call)}, REPORT)
     with change_of(history, 1) as change:
-        assert Touched(Locator(change)).among([Result("t.py::test_a", "passed", path, file=path)], [path]) == found
+        assert (
+            Touched(Locator(change)).among([Result("t.py::test_a", "passed", path, file=path)], [path], Report.of([]))
+            == found
+        )
+
+
+@pytest.mark.parametrize(("loads", "found"), [(True, {"t.py::test_a": "data"}), (False, {})])
+def test_lines_that_only_went_do_not_make_a_test_new_that_follows_a_moved_name(tmp_path, loads, found):
+    path, test = "tests/test_sums.py", "from {} import total\n\n\ndef test_a():\n    assert total() == 1\n"
+    source, shared = "def total():\n    return 1\n", "tests/conftest.py"
+    history = History(tmp_path / "sums", {"sums.py": source, path: test.format("sums"), shared: "A = 1\nB = 2\n"})
+    history.squash(1, "Fix", {"adding.py": source, path: test.format("adding"), shared: "A = 1\n"}, REPORT)
+    before = Report.of([] if loads else [Breakage("load", "No module named 'adding'", path)])
+    with change_of(history, 1) as change:
+        results = [Result("t.py::test_a", "passed", path, file=path)]
+        assert Touched(Locator(change)).among(results, [path], before) == found

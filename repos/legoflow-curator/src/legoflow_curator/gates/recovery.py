@@ -48,7 +48,7 @@ def _recover(candidate: Candidate, earlier: Record | None) -> Record:
     targets, expected = suite_of(change, recipe).targets(change, recipe), read_expected(task)
     scope = Scope(tuple(spec.targets), tuple(spec.skip))
     changed = tuple(target for target in targets.changed if target in spec.targets)
-    touched = Touched(locator).among(list(after.results.values()), changed)
+    touched = Touched(locator).among(list(after.results.values()), changed, before)
     whole = len({*targets.changed, *targets.others, *spec.targets})
     results = TestResults(scope, changed, (after,), (before,), touched, loose=spec.loose, suite_targets=whole)
     failing = results.with_fix(frozenset([*expected.fail_to_pass, *expected.blocked]))

@@ -92,7 +92,7 @@ class Prober:
         return Touched(self.locator)
 
     def _read(self, results: TestResults) -> TestResults:
-        found = self._touched.among(list(results.after[0].results.values()), results.changed_targets)
+        found = self._touched.among(list(results.after[0].results.values()), results.changed_targets, results.before[0])
         return with_loose_ids(replace(results, touched=found, tests_added=self._touched.any_added), self.locator)
 
     def _with_stub(self, sides: Sides, results: TestResults) -> tuple[bytes, TestResults]:

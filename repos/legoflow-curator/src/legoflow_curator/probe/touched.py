@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
-from legoflow_curator.grader.report import Result
+from legoflow_curator.grader.report import Report, Result
 from legoflow_curator.languages.classify import language_of
 from legoflow_curator.languages.locator import Located, Locator
 from legoflow_curator.probe.definitions import new_definitions
+from legoflow_curator.tasks.results import never_loaded
 
 _IMPORT_OR_REMARK = re.compile(
     r"""(?mx) ^[ \t]* (?:
@@ -60,20 +61,24 @@ class Touched:
     def __init__(self, locator: Locator) -> None:
         self.locator = locator
 
-    def among(self, results: Sequence[Result], changed_targets: Sequence[str]) -> dict[str, Literal["code", "data"]]:
+    def among(
+        self, results: Sequence[Result], changed_targets: Sequence[str], before: Report
+    ) -> dict[str, Literal["code", "data"]]:
         """`code` for a test that it added or changed, and `data` for one that may read something else that it did."""
         old, new = self._sides
-        added, shared = self._added, new.rest != old.rest
+        added, gained = self._added, bool(new.rest - old.rest)
+        # Lines that only went, as from a list of skips, can make a test fail. They cannot make it ask for a new name.
+        bears_on = (each for each in results if gained or (new.rest != old.rest and not never_loaded(before, each)))
+        touched: dict[str, Literal["code", "data"]] = {result.id: "data" for result in bears_on}
         near = (result for result in results if result.target in ("", *changed_targets))
         places = {result.id: self.locator.locate(result) for result in near}
         changed = set(self.locator.changed_files)
         fresh = {place for place in set(places.values()) if place and place.path in changed}
         fresh = {place for place in fresh if new.fingerprint(place) in added}
-        touched: dict[str, Literal["code", "data"]] = {result.id: "data" for result in results if shared}
         for test, place in places.items():
             if place in fresh:
                 touched[test] = "code"
-            elif place is None and (added or shared):
+            elif place is None and (added or test in touched):
                 # A whole program, or a test that a macro or a table makes.
                 touched[test] = "data" if fresh else "code"
         return touched
