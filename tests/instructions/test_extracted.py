@@ -35,6 +35,10 @@ def brief(title="Fix the area of a rectangle", body="", issues=(), **fields):
     return Material(brief=Brief(pr=pr, language="python", **{"failures": (FAILURE,)} | fields), secrets=secrets)
 
 
+def thin(material):
+    return thinness(describe(material).instruction, material)
+
+
 LEAKS = [
     'It should have `return multiply( width,height, mode="exact");` there.',
     "It must meet `assert size == grid.cells(324)` too.",
@@ -82,7 +86,7 @@ def test_hostile_text_stays_text():
 
 def test_a_title_alone_needs_an_instruction_and_nothing_of_the_tests_stands_in_for_it():
     text = describe(brief(added_tests={"tests/test_flat.py": "+    assert area(2, 3) == 6"})).instruction
-    assert ([finding.kind for finding in thinness(text)], "assert" in text) == (["thin"], False)
+    assert ([finding.kind for finding in thinness(text, brief())], "assert" in text) == (["thin"], False)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +108,7 @@ def test_a_title_alone_needs_an_instruction_and_nothing_of_the_tests_stands_in_f
     ],
 )
 def test_a_short_report_is_enough_and_an_account_of_the_work_is_not(body, is_enough):
-    assert (not thinness(describe(brief(body=body)).instruction)) == is_enough
+    assert (not thin(brief(body=body))) == is_enough
 
 
 def test_the_authors_account_of_the_cause_the_fix_and_the_testing_is_left_out():
@@ -148,8 +152,8 @@ def test_a_reporter_may_speak_of_what_they_did():
 def test_one_step_of_a_series_of_commits_does_not_describe_the_whole(mark):
     steps = [f"{mark}{step}" for step in ("Give boxes a depth too", "Mend the area of boxes", "Name the new unit")]
     series = "\n\n".join([*steps[:2], FINE, steps[2]])
-    assert thinness(describe(brief(body=series)).instruction)
-    assert not thinness(describe(brief(body=f"{FINE}\n\n{series}")).instruction)
+    assert thin(brief(body=series))
+    assert not thin(brief(body=f"{FINE}\n\n{series}"))
 
 
 def test_a_sentence_does_not_end_at_an_abbreviation():
@@ -166,16 +170,35 @@ def test_a_changelog_entry_that_was_only_corrected_tells_of_another_change():
 
 @pytest.mark.parametrize("title", ["Move the area into its own class", "The area uses operator.mul"])
 def test_under_a_title_that_tells_of_the_work_only_an_issue_describes_the_problem(title):
-    assert thinness(describe(brief(title, FINE)).instruction)
-    assert not thinness(describe(brief("Fix", FINE)).instruction)
-    assert not thinness(describe(brief(title, issues=(Issue(number=3, body=FINE),))).instruction)
+    assert thin(brief(title, FINE))
+    assert not thin(brief("Fix", FINE))
+    assert not thin(brief(title, issues=(Issue(number=3, body=FINE),)))
+
+
+@pytest.mark.parametrize(
+    ("secrets", "names"),
+    [
+        ({"test_lines": ("check()",) * 40}, ()),
+        ({"fix_lines": ("size = compute(width, height)",) * 12}, ()),
+        ({"source_paths": ("a.py", "b.py", "c.py")}, ()),
+        ({}, ("volume", "depth")),
+    ],
+)
+def test_a_larger_change_needs_more_words(secrets, names):
+    def larger(body):
+        material = brief(body=body, required_names=names)
+        return material.model_copy(update={"secrets": material.secrets.model_copy(update=secrets)})
+
+    more = "A square of side four should give sixteen. A side of zero should give nothing, whatever the other is."
+    assert "too short" in thin(larger(FINE))[0].detail
+    assert not thin(larger(FINE + more))
 
 
 def test_a_new_name_needs_only_a_wish():
     wish = "Floor layers have boxes too, and `volume` should give the product of all three sides."
     signature = Signature(name="volume", module="shapes", text="def volume(a, b, c)")
-    assert thinness(describe(brief(body=wish)).instruction)
-    assert not thinness(describe(brief(body=wish, signatures=(signature,))).instruction)
+    assert thin(brief(body=wish))
+    assert not thin(brief(body=wish, signatures=(signature,)))
 
 
 @pytest.mark.parametrize(

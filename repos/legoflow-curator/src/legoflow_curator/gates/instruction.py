@@ -11,7 +11,7 @@ from legoflow_curator.tasks.metadata import read_metadata
 def check(candidate: Candidate) -> Answer:
     task, material = candidate.task, candidate.record.material
     text, source = task.instruction_text(), read_metadata(task).instruction_source
-    findings = [*review(text, material), *(thinness(text) if source in ("extracted", None) else ())]
+    findings = [*review(text, material), *(thinness(text, material) if source in ("extracted", None) else ())]
     found = {"source": source, "findings": [finding.detail for finding in findings]}
     if not findings:
         return Answer(found)

@@ -39,7 +39,7 @@ GATES = [
     Gate("stub", f"{__package__}.stub:check", (*_REWARD, RECORD), round=2),
     Gate("cheats", f"{__package__}.cheats:check", (*_REWARD, RECORD), round=3),
     Gate("test_strength", f"{__package__}.strength.check:check", (*_REWARD, RECORD), round=4),
-    Gate("instruction", f"{__package__}.instruction:check", (INSTRUCTION, RECORD), round=5),
+    Gate("instruction", f"{__package__}.instruction:check", (INSTRUCTION, RECORD), round=5, version=2),
     Gate(
         HARD_CODING,
         f"{__package__}.hard_coding:check",

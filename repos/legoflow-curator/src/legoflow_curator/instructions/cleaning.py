@@ -48,8 +48,8 @@ _PREFIX = re.compile(
 _FENCE = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```[ \t]*$)")
 _HEADING = re.compile(r"\s*(#+ .*|\*\*[^*\n]{2,40}\*\*:?[ \t]*$|[A-Z][\w ]{1,24}:[ \t]*$)", re.MULTILINE)
 _REFERS_BACK = re.compile(
-    r"(It|This|That|These|They|Instead|So|Also|Both|But|However|Otherwise|Now|For example|To|Additionally|In addition"
-    r"|In particular|.*\b[tT]herefore|Thus|Hence|Similarly|Likewise|Furthermore|Moreover)\b"
+    r"(It|This|That|These|They|Instead|So|And|Also|Both|But|However|Otherwise|Now|For example|To|Additionally"
+    r"|In addition|In particular|.*\b[tT]herefore|Thus|Hence|Similarly|Likewise|Furthermore|Moreover)\b"
 )
 _LONE_LINE = re.compile(r"(?m)(?:\A|(?<=\n\n)|^(?=[-*] ))([-*\w].*)(?=\n\n|\n[-*] |\Z)")
 _LONG_SERIES = 3

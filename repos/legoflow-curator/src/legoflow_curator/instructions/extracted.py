@@ -8,11 +8,14 @@ from legoflow_curator.instructions.cleaning import clean_text, clean_title
 from legoflow_curator.instructions.prose import describes_behaviour, is_account
 from legoflow_curator.instructions.review import leaks
 from legoflow_curator.languages import load_language
+from legoflow_curator.languages.locator import words
 from legoflow_curator.templating import render
 
 _MOST_PARAGRAPHS = 14
 _OURS = re.compile(r"(?m)\A\s*#.*|^The `.*` project in `/app/src` .*|^## (Interface|Exact text)$(?s:.*)")
 _THIN = "The pull request's own text does not describe both the problem and the wanted behaviour."
+_SUMMARY = "The pull request's own text is too short to say all that a change of this size asks for."
+_WORDS_PER_TEST_LINE, _WORDS_PER_FIX_LINE, _WORDS_PER_PART = 0.8, 2.5, 10
 
 
 def describe(material: Material) -> Description:
@@ -20,10 +23,20 @@ def describe(material: Material) -> Description:
     return labels.by_rule(_render(material, title, _paragraphs(material, title)), material, "extracted")
 
 
-def thinness(instruction: str) -> list[Finding]:
+def thinness(instruction: str, material: Material) -> list[Finding]:
     """Only the prose counts: not the title, the signatures or our own words."""
-    is_enough = describes_behaviour(_OURS.sub("", instruction), is_new="\n## Interface\n" in instruction)
-    return [] if is_enough else [Finding(kind="thin", detail=_THIN)]
+    prose = _OURS.sub("", instruction)
+    if not describes_behaviour(prose, is_new="\n## Interface\n" in instruction):
+        return [Finding(kind="thin", detail=_THIN)]
+    return [Finding(kind="thin", detail=_SUMMARY)] if len(prose.split()) < _words_needed(prose, material) else []
+
+
+def _words_needed(prose: str, material: Material) -> float:
+    """No rule can tell that prose settles all that the tests demand. A few words on a large change seldom do."""
+    secrets = material.secrets
+    unexplained = set(material.brief.required_names) - words(prose)
+    size = max(_WORDS_PER_TEST_LINE * len(secrets.test_lines), _WORDS_PER_FIX_LINE * len(secrets.fix_lines))
+    return size + _WORDS_PER_PART * (len(secrets.source_paths[1:]) + len(unexplained))
 
 
 def _render(material: Material, title: str, paragraphs: list[str]) -> str:
