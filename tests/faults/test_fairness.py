@@ -30,10 +30,10 @@ def surface(width, height):
 """
 
 
-def judged(folder, header, tests, load_error=None, kind="load", added=ADDED):
+def judged(folder, header, tests, load_error=None, kind="load", added=ADDED, earlier=""):
     """The fair selection and its demands, where each of `tests` fails before the fix and passes after it."""
     text = header + "".join(f"\n\ndef test_{name}():\n    {body}\n" for name, body in tests.items())
-    history = shapes(folder)
+    history = shapes(folder, **{SOURCE: FILES[SOURCE] + earlier})
     history.squash(1, "Add volumes", {SOURCE: FIXED + added, FILE: text, "README.md": "Volumes.\n"})
 
     def run(status):
@@ -150,3 +150,14 @@ def test_a_test_that_compiles_only_once_a_private_field_is_gone_is_not_graded(tm
         )
         selection = Fairness(Locator(change), results, new_definitions(change)).fair_selection()
     assert list(selection.dropped.values()) == dropped
+
+
+@pytest.mark.parametrize(
+    ("inner", "name"),
+    [("def _grid(size{}):\n    return size", "_grid"), ("class _Grid:\n    def __init__(self, size{}): ...", "_Grid")],
+)
+def test_a_call_of_a_private_name_that_gains_a_parameter_is_not_graded(tmp_path, inner, name):
+    tests = {"area": "assert shapes.area(2, 3) == 6", "inner": f"assert shapes.{name}(1, True)"}
+    earlier, added = (f"\n\n{inner.format(more)}\n" for more in ("", ", exact"))
+    selection = judged(tmp_path, "import shapes\n", tests, added=added, earlier=earlier)[0]
+    assert selection.dropped == {f"{FILE}::test_inner": f"private-name {name}"}

@@ -144,7 +144,9 @@ class Fairness:
         before = self.results.before[0].results.get(result.id)
         missed = self._needed_to_load(result)
         if self.language.interpreted:
-            return self._private & (missed | words(text or (before.message if before else "")))
+            named = words(text or (before.message if before else ""))
+            widened = (n for n in self.definitions if n.earlier and n.new_parameters and not n.definition.public)
+            return self._private & (missed | named) | {n.called_as for n in widened} & named
         # Where a compiler names what is missing, a local variable that shares a name means nothing.
         used = self._added_words if missed and self.language.stops_at_first_errors else missed
         changed = {n.definition.name for n in self.definitions if n.earlier and not n.definition.public}

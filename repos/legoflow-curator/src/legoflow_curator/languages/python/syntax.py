@@ -4,6 +4,7 @@ import ast
 import copy
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from legoflow_curator.languages.base import Definition
@@ -68,9 +69,12 @@ def strings(text: str) -> list[tuple[int, str]]:
 
 
 def outline(path: str, text: str, role: Kind | None = None) -> list[Definition]:
-    found = _definitions(parse(text).body, "", in_tests=(role or classify(path)) is Kind.TEST)
+    found = list(_definitions(parse(text).body, "", in_tests=(role or classify(path)) is Kind.TEST))
     # A member of a private class has a name that a test could use only through that class, which is private already.
-    return [item for item in found if item.kind == "test" or not item.public or _is_public(item.owner)]
+    # Its constructor is how that class is called.
+    hidden = {item for item in found if item.kind != "test" and item.public and not _is_public(item.owner)}
+    kept = (item for item in found if item not in hidden or item.name == "__init__")
+    return [replace(item, public=False) if item in hidden else item for item in kept]
 
 
 def _definitions(body: list[ast.stmt], owner: str, *, in_tests: bool) -> Iterator[Definition]:
