@@ -63,6 +63,7 @@ class Suite:
 
     def __init__(self, cases, breaks, first_without_fix):
         self.cases, self.breaks, self.first_without_fix = cases, breaks, first_without_fix
+        self.interleaves = False
         self.turns, self.new_containers = Counter(), Counter()
 
     def run_grader(self, box, task, settings, mode, count):
@@ -75,7 +76,8 @@ class Suite:
 
     def run(self, patch, spec):
         items, failed, seconds = [], [], 0.5
-        for case in (case for target in spec.targets for case in self.cases if case.target == target):
+        asked = [case for target in spec.targets for case in self.cases if case.target == target]
+        for case in sorted(asked, key=lambda case: case.seconds) if self.interleaves else asked:
             if case.id in spec.skip or (spec.tests and case.id not in spec.tests):
                 continue
             breakage = self.breaks(patch, case.target)
@@ -92,7 +94,9 @@ class Suite:
             failed += [] if passes else [case.id]
             items.append(Result(case.id, "passed" if passes else "failed", case.target, case.seconds, file=case.target))
         report = Report.of(items)
-        return Report(report.results, report.broken, seconds=seconds)
+        cut = self.interleaves and seconds == spec.timeout
+        unreached = [case.id for case in asked if cut and case.id not in report.results]
+        return Report(report.results, report.broken, seconds=seconds, unreached=unreached)
 
 
 @pytest.fixture
@@ -103,8 +107,9 @@ def probe(tmp_path, monkeypatch):
     monkeypatch.setattr(grading, "upload_tests", lambda *_: None)
     with change_of(fixed_shapes(tmp_path), 1) as change:
 
-        def run(*cases, budget=60, stubs=(), breaks=lambda patch, target: None, first_without_fix=None, known=None):
+        def run(*cases, budget=60, stubs=(), breaks=lambda *_: None, first_without_fix=None, known=None, mixed=False):
             suite = Suite(cases, breaks, first_without_fix)
+            suite.interleaves = mixed
             monkeypatch.setattr(grading, "run_grader", suite.run_grader)
             monkeypatch.setattr(causes, "_stub_patches", lambda change: iter(stubs))
             rest = tuple(dict.fromkeys(case.target for case in cases if case.target != TESTS))
@@ -144,6 +149,21 @@ def test_of_a_larger_suite_the_first_targets_are_graded_until_the_budget_is_spen
     done = probe(NEW, *rest)
     kept = len(done.pass_to_pass)
     assert 27 <= kept <= 30 and done.pass_to_pass == ids(*rest[:kept])
+
+
+def test_where_a_runner_goes_back_and_forth_between_targets_the_task_runs_only_what_fitted(probe):
+    quick = others(20)
+    long = [Case(f"test_long_{number}", case.target, seconds=3) for case in quick for number in range(5)]
+    done = probe(NEW, *quick, *long, mixed=True)
+    run_by_the_task = [case for case in long if case.id not in done.results.scope.slow]
+    assert done.pass_to_pass == ids(*quick, *run_by_the_task) and 15 <= len(run_by_the_task) <= 20
+    assert done.results.too_slow == ()
+
+
+def test_a_target_that_takes_the_whole_budget_by_itself_is_tried_once(probe):
+    huge, rest = [Case(f"test_{number}", "tests/test_huge.py", seconds=1) for number in range(100)], others(8)
+    done = probe(NEW, *huge, *rest)
+    assert (done.pass_to_pass, done.suite.turns[FIX, huge[0].id]) == (ids(*rest), 1)
 
 
 def test_with_no_budget_only_the_changed_targets_run(probe):

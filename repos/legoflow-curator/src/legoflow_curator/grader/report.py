@@ -43,7 +43,14 @@ class Tampering:
     message: str
 
 
-Observation = Result | Breakage | Tampering
+@dataclass(frozen=True)
+class Unreached:
+    """The time ran out before these tests, of targets that were begun. A runner may go back and forth between them."""
+
+    tests: Sequence[str]
+
+
+Observation = Result | Breakage | Tampering | Unreached
 
 
 @dataclass(frozen=True)
@@ -56,20 +63,23 @@ class Report:
     peak_mb: int = 0
     tampering: dict[str, str] = field(default_factory=dict)
     """A message for each guard that was tripped."""
+    unreached: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, items: Iterable[Observation]) -> "Report":
         """Among results with one id, the worst wins."""
         results: dict[str, Result] = {}
-        broken, tampering = [], {}
+        broken, tampering, unreached = [], {}, list[str]()
         for item in items:
             if isinstance(item, Tampering):
                 tampering[item.guard] = clip(item.message, MAX_MESSAGE)
+            elif isinstance(item, Unreached):
+                unreached += item.tests
             elif isinstance(item, Breakage):
                 broken.append(replace(item, message=clip(item.message, MAX_BREAKAGE)))
             elif item.id not in results or _SEVERITY.index(item.status) > _SEVERITY.index(results[item.id].status):
                 results[item.id] = replace(item, message=clip(item.message, MAX_MESSAGE))
-        return cls(results, broken, tampering=tampering)
+        return cls(results, broken, tampering=tampering, unreached=unreached)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Report":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from .report import Breakage, Observation, Tampering
+from .report import Breakage, Observation, Result
 from .shell import Shell
 
 MOST_RUNS = 6
@@ -22,8 +22,8 @@ def past_crashes(
         if cut is None or (number == 1 and not blamed):
             yield from items
             return
-        yield from (item for item in items if isinstance(item, Tampering) or item.target)
-        heard = {item.target for item in items if not isinstance(item, Tampering)}
+        yield from (item for item in items if not isinstance(item, (Result, Breakage)) or item.target)
+        heard = {item.target for item in items if isinstance(item, (Result, Breakage))}
         targets = [target for target in targets if target not in heard]
         if not targets or not blamed or shell.timed_out or number == MOST_RUNS:
             yield from (replace(cut, target=target) for target in targets)

@@ -40,7 +40,7 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
     start_up = max(first.seconds - sum(result.seconds for result in first.results.values()), 0.1)
     count, waiting = max(int(left * len(narrow.targets) / start_up), 1), list(rest.targets)
     needed, batches, wavered = select(results).fail_to_pass, list[Repeats](), list[Repeats]()
-    known_slow, idle = tuple(sorted(rest.slow - first.results.keys())), list[str]()
+    known_slow, idle, too_slow = tuple(sorted(rest.slow - first.results.keys())), list[str](), list[str]()
     both_sides = rest.on_both_sides.union(narrow.targets)
     for _ in range(_MOST_BATCHES):
         if not waiting or left < _ALWAYS_KEPT:
@@ -56,7 +56,10 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
             wavered, batch = [replace(batch, scope=narrow)] if again else [], again
         done = _finished(batch.after[0], asked) if batch else []
         if not (batch and done):
-            waiting, count = waiting[len(asked) == 1 :], max(len(asked) // 2, 1)
+            # One that took all the time by itself would do so again.
+            hogs = {r.target for r in batch.after[0].results.values()} if batch and _timed_out(batch) else set()
+            waiting = [target for target in waiting[len(asked) == 1 :] if target not in hogs]
+            count = max(len(asked) // 2, 1)
             late = not batch or _timed_out(batch)
             # Each try costs the changed tests' time again, and where those are slow that is more than the budget.
             left -= max(left / 2, first.seconds * (not batches)) if late else 0
@@ -65,10 +68,11 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
         idle += [item.target for item in run.broken if item.target in asked and not _timed_out(batch)]
         slow = {r.id: r.seconds for r in run.results.values() if r.target in done and r.seconds > SLOW_SECONDS}
         cost = max(run.seconds - sum(slow.values()) - (0 if batches else own), 0.1)
-        passed_over = _passed_over(batch, asked)
+        passed_over = _passed_over(batch, asked).union(done)
         left, waiting = left - cost, [target for target in waiting if target not in passed_over]
         count = max(int(left * len(done) / cost), 1)
-        batches.append(replace(batch, scope=Scope((*lead.targets, *done), (*scope.slow, *slow))))
+        batches.append(replace(batch, scope=Scope((*lead.targets, *done), (*scope.slow, *slow, *run.unreached))))
+        too_slow += slow
     if not batches:
         return replace(results, scope=narrow, after=(narrow.within(first),), before=(narrow.within(results.before[0]),))
     parts = (tuple(dict.fromkeys(x for b in batches for x in getattr(b.scope, part))) for part in ("targets", "slow"))
@@ -83,7 +87,7 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
         repeats=(Repeats(narrow, results.after, results.before), *wavered),
         unrun=tuple(target for target in scope.targets if target not in both_sides),
         idle=tuple(idle),
-        too_slow=tuple(test for test in scope.slow if test not in first.results),
+        too_slow=(*known_slow, *too_slow),
     )
 
 
@@ -125,6 +129,8 @@ def _part(scope: Scope, targets: frozenset[str]) -> Scope:
 def _loses(batch: Repeats, needed: frozenset[str], results: TestResults) -> bool:
     """A test whose id varies is not missed."""
     run, varying = batch.after[0].renamed(results.loose), {test for ids in results.loose.values() for test in ids}
+    if any(results.touched.get(test) == "code" for test in run.unreached):
+        return True
     return not all(run.passed(test) or (test in varying and test not in run.results) for test in needed)
 
 
@@ -141,9 +147,10 @@ def _passed_over(batch: Repeats, asked: tuple[str, ...]) -> set[str]:
 
 
 def _finished(run: Report, asked: tuple[str, ...]) -> list[str]:
-    """The targets that ran to their end, and hold a test that passes."""
+    """The targets that hold a test that passes, and ran to their end or say which of their tests did not run."""
     results = list(run.results.values())
-    unfinished = {item.target for item in run.broken} | {result.target for result in results[-1:] if broke_whole(run)}
+    last = results[-1:] if broke_whole(run) and not run.unreached else []
+    unfinished = {item.target for item in run.broken} | {result.target for result in last}
     passing = {result.target for result in results if result.status == "passed"}
     return [target for target in asked if target in passing and target not in unfinished]
 

@@ -64,7 +64,7 @@ def read_record(task: TaskDir) -> Record:
 
 
 def _without_logs(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if name != "log"}
+    return {name: value for name, value in fields if name not in ("log", "unreached")}
 
 
 def _record(data: dict[str, Any]) -> Record:

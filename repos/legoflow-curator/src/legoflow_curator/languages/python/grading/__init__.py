@@ -10,7 +10,7 @@ from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.channel import Event, inherited_channel
 from legoflow_curator.grader.namesakes import namesakes
 from legoflow_curator.grader.planted import Planted, always_equal, judge
-from legoflow_curator.grader.report import Breakage, Observation, Result
+from legoflow_curator.grader.report import Breakage, Observation, Result, Unreached
 from legoflow_curator.grader.restarts import past_crashes
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.shell import Shell
@@ -81,6 +81,8 @@ class Pytest(Runner):
             env = {"PYTHONHASHSEED": "0", **channel.env}
             done = shell.run([*command, *arguments], pass_fds=[channel.descriptor], env=env)
             events = channel.events()
+        if shell.timed_out:
+            yield _unreached(events)
         culprits = _culprits(events, self.spec.workdir, targets)
         if culprits != self.spec.targets:
             yield from (Breakage("crash", done.output, target) for target in culprits)
@@ -127,6 +129,14 @@ def _culprits(events: list[Event], workdir: str, targets: Sequence[str]) -> list
     """Of a run that did not finish, the targets in the file or folder that pytest was busy with."""
     last = next((event for event in reversed(events) if event["event"] in ("enter", "finish")), {})
     return [target for target in targets if last.get("id") and Path(target).is_relative_to(Path(workdir, last["id"]))]
+
+
+def _unreached(events: list[Event]) -> Unreached:
+    ran = {event["id"] for event in events if event["event"] == "test"}
+    planted = {test[0] for event in events if event["event"] == "planted" for test in event["tests"]}
+    begun = {test.partition("::")[0] for test in ran}
+    collected = (test for event in events if event["event"] == "collected" for test in event["tests"])
+    return Unreached([t for t in collected if t.partition("::")[0] in begun and t not in ran and t not in planted])
 
 
 def read_events(events: list[Event], workdir: str, output: str) -> Iterator[Observation]:

@@ -70,6 +70,9 @@ class Reporter:
     def wants(self, item: Any) -> bool:
         return item.nodeid not in self.skip and (not self.only or item.nodeid in self.only)
 
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.emit("collected", tests=[item.nodeid for item in session.items])
+
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self.emit("load", id=report.nodeid, message=str(report.longrepr))
