@@ -13,7 +13,7 @@ from legoflow_curator.instructions.tokens import tokens
 from legoflow_curator.languages.locator import Located, Locator, words
 from legoflow_curator.probe.definitions import NewDefinition
 from legoflow_curator.probe.fairness import Fairness
-from legoflow_curator.sources.change import Change, Diff
+from legoflow_curator.sources.change import Change
 
 _COMMENT = re.compile(r"#|//|/\*|\*|>>>|import |from |use ")
 _MARKUP = re.compile(
@@ -161,7 +161,7 @@ def _telling_lines(change: Change, signatures: tuple[Signature, ...]) -> tuple[s
 def _inner_names(locator: Locator, brief: Brief) -> tuple[str, ...]:
     change, told = locator.change, words(f"{brief.pr.title}\n{brief.pr.body}")
     named, private = set[str](), set[str]()
-    for diff in (change.fix, Diff(change.fixed, change.base)):
+    for diff in (change.fix, change.fix.undone):
         named.update(*(words(line) for path in change.source_paths for line in diff.added_lines(path).values()))
     for path in change.source_paths:
         named.update(words(change.fixed.text(path)) & told)

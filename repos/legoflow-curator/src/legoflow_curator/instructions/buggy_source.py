@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from legoflow_curator.languages import load_language
 from legoflow_curator.languages.classify import language_of
-from legoflow_curator.sources.change import Change, Diff
+from legoflow_curator.sources.change import Change
 
 _ROOM, _MOST_OTHER_FILES, _LINES_AROUND = 36_000, 3, 25
 _GAP = "[lines left out]"
@@ -28,7 +28,7 @@ def _excerpt(change: Change, path: str, called: Set[str], room: int) -> str:
     text = change.base.text(path)
     if len(text) <= room:
         return text
-    lines, undo = text.split("\n"), Diff(change.fixed, change.base)
+    lines, undo = text.split("\n"), change.fix.undone
     outline = load_language(change.language).outline(path, text, change.role(path))
     functions = [item for item in outline if item.kind == "function"]
     steps = range(1, len(lines) + 1, _LINES_AROUND)

@@ -12,8 +12,7 @@ _PHRASE = 3
 
 def release_notes(change: Change) -> str:
     paths = (p for p in change.fix.paths if _CHANGELOG.fullmatch(p) and change.role(p) in (Kind.DOCS, Kind.OTHER))
-    undone = Diff(change.fixed, change.base)
-    return "\n".join(new_entries(_added(change.fix, path), _added(undone, path)) for path in paths).strip()
+    return "\n".join(new_entries(_added(change.fix, path), _added(change.fix.undone, path)) for path in paths).strip()
 
 
 def new_entries(added: str, removed: str) -> str:

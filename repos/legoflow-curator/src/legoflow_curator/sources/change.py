@@ -40,6 +40,11 @@ class Diff:
         old, new = self.old.entries, self.new.entries
         return tuple(sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path)))
 
+    @cached_property
+    def undone(self) -> "Diff":
+        """Its added lines are those that this one removes."""
+        return Diff(self.new, self.old)
+
     def patch(self, *paths: str, context: int = 3) -> bytes:
         options = ["--binary", "--no-ext-diff", "--no-textconv", f"--unified={context}"]
         # A rename names no mode, so `git apply` would not see that a link makes way for a folder.

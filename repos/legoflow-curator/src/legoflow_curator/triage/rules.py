@@ -92,5 +92,5 @@ def _same_code(change: Change, language: Language, path: str) -> bool:
 
 
 def _only_version(change: Change, path: str) -> bool:
-    lines = [*change.fix.added_lines(path).values(), *Diff(change.fixed, change.base).added_lines(path).values()]
+    lines = [*change.fix.added_lines(path).values(), *change.fix.undone.added_lines(path).values()]
     return bool(lines) and all(_VERSION_LINE.match(line) for line in lines)
