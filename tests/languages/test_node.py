@@ -1,10 +1,12 @@
 """JavaScript and TypeScript, as far as the host can tell without a container."""
 
 import json
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import pytest
 
+from legoflow_curator.domain.outcome import Halt
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages import load_language
 from legoflow_curator.languages.node.scripts import modules
@@ -133,6 +135,37 @@ def test_a_log_teaches_to_build_or_to_run_install_scripts(pull):
     assert built.rebuild == compiled.rebuild != ()
     assert "--ignore-scripts" not in "".join(compiled.install)
     assert NODE.amend(change, recipe, "1 test failed") is None
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "npm error notarget No matching version found for {0}@2.1.1 with a date before 1/1/2024.",
+        "npm error 404  '{0}@https://host/{0}/-/x-1.0.0.tgz' is not in this registry.",
+        " ERR_PNPM_FETCH_404  GET https://host/{0}/-/x-1.0.0.tgz: Not Found - 404",
+        'error Error: https://host/{0}/-/x-1.0.0.tgz: Request failed "404 Not Found"',
+        'error Couldn\'t find any versions for "{0}" that matches "2.1.1"',
+        '➤ YN0016: │ {0}@npm:2.1.1: Registry failed to return reference "2.1.1"',
+    ],
+)
+def test_a_development_tool_that_the_registry_lacks_is_left_out_but_a_dependency_is_not(pull, report):
+    tools = {"mocha": "10", "colours": "2.1.1", "@docs/site": "1"}
+    change = pull({"devDependencies": tools, "dependencies": {"digits": "1"}})
+    once = NODE.amend(change, first(change), report.format("colours"))
+    twice = NODE.amend(change, once, report.format("@docs/site"))
+    assert json.loads(twice.files["redeclare.json"]) == [["package.json", n, ""] for n in ("colours", "@docs/site")]
+    assert NODE.amend(change, twice, report.format("colours")) is None
+    assert NODE.amend(change, twice, report.format("digits")) is None
+    assert "digits" in NODE.explain(report.format("digits"))
+
+
+@pytest.mark.parametrize(
+    ("for_node", "refused"), [("mocha -r esm test/server", True), ("mocha test/*.js", False), ("jest", False)]
+)
+def test_tests_that_only_a_browser_runs_are_refused_before_anything_is_built(pull, for_node, refused):
+    change = pull({"scripts": {"test": for_node, "test:browser": "karma start"}}, {"test/server/page.js": TEST})
+    with pytest.raises(Halt, match="in a browser") if refused else nullcontext():
+        assert first(change).runner in for_node
 
 
 def test_set_up_files_outside_the_tests_are_trusted_but_aliased_source_is_not(pull):

@@ -40,7 +40,7 @@ def calls(package: Package) -> list[Call]:
     """The calls of test runners in its scripts, those that `test` leads to first."""
     names = [name for name in package.table("scripts") if re.match(r"test|unit|spec|jest|mocha|vitest|cover", name)]
     ordered = sorted(names, key=lambda name: (name != "test", not re.search("unit|spec|only", name)))
-    return [call for name in ordered for words in commands(package, name) if (call := _call(words))]
+    return [call for name in ordered for words in commands(package, name) if (call := call_in(words))]
 
 
 def commands(package: Package, script: str, seen: tuple[str, ...] = ()) -> Iterator[list[str]]:
@@ -76,7 +76,7 @@ def _split(script: str) -> Iterator[list[str]]:
             words = []
 
 
-def _call(words: list[str]) -> Call | None:
+def call_in(words: list[str]) -> Call | None:
     if words[0] == "echo" or (words[0] in _DELEGATES and (words[0] not in ("pnpm", "yarn") or "run" in words[:2])):
         return None
     programs = [posixpath.basename(word).partition(".")[0] for word in words]

@@ -18,6 +18,7 @@ from legoflow_curator.languages.node import (
     syntax,
     targets,
     toolchain,
+    unserved,
 )
 from legoflow_curator.languages.node.project import package_of
 from legoflow_curator.languages.node.stubs import NodeDialect
@@ -48,6 +49,10 @@ class JavaScript(ParsedLanguage):
         return (
             f"Node {toolchain.OLDEST_NODE}" if toolchain.long_term(change.pr.merged_at) < toolchain.OLDEST_NODE else ""
         )
+
+    def explain(self, log: str) -> str:
+        gone = unserved.names(log)
+        return f"The npm registry does not serve the version of {', '.join(gone)} that is asked for." if gone else ""
 
     def period_tree(self, change: Change, recipe: Recipe) -> Tree | None:
         return period.period_tree(change, recipe)

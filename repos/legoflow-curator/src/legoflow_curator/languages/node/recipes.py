@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from legoflow_curator.domain.outcome import Halt, Reason
 from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.files import packaged
 from legoflow_curator.languages.ci.choice import chosen_job
-from legoflow_curator.languages.node import building, imports, origins, targets, toolchain
+from legoflow_curator.languages.node import building, imports, origins, scope, targets, toolchain, unserved
 from legoflow_curator.languages.node.commands import calls
 from legoflow_curator.languages.node.project import Package, package_of
 from legoflow_curator.languages.origins import UnusableOrigin
@@ -61,7 +62,7 @@ class Plan:
         tools = [*(f"/opt/node/project/{folder}".removesuffix("/.") for folder in folders), "/opt/node/tools"]
         path = ":".join([*(f"{folder}/node_modules/.bin" for folder in tools), "$PATH"])
         files = {name: packaged(f"{_SCRIPTS}/{name}").read_text() for name in ("freeze.py", "modules.py")}
-        freeze = _lines("freeze", **values, flags=flags, source_lock=source_lock)
+        freeze = _lines("freeze", **values, flags=flags, source_lock=source_lock, redeclared=self.redeclared)
         if self.redeclared:
             files["redeclare.py"] = packaged(f"{_SCRIPTS}/redeclare.py").read_text()
             files["redeclare.json"] = json.dumps(self.redeclared)
@@ -84,6 +85,9 @@ class Plan:
 
 
 def detect(change: Change) -> Iterator[Recipe]:
+    tests = targets.changed_tests(change)
+    if (package := package_of(change.merged, tests)) and scope.only_karma_runs(package, tests):
+        raise Halt(Reason.NO_RECIPE, "The project runs the changed tests in a browser, by Karma, which Curator cannot.")
     if plan := _plan(change):
         yield from (variant.recipe() for variant in _variants(plan))
 
@@ -94,12 +98,15 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
         first = _plan(change)
     except UnusableOrigin:
         return None
+    first = first and _without(first, json.loads(recipe.files.get("redeclare.json", "[]")))
     plans = [plan for variant in _variants(first) for plan in (variant, _built(variant))] if first else []
     plans += [replace(plan, scripts=True) for plan in plans]
     plan = next((p for p in plans if p.recipe().with_system_packages(*recipe.system_packages) == recipe), None)
     if plan is None:
         return None
-    if _UNBUILT_ADDON.search(log) and not plan.scripts:
+    if gone := list(unserved.dispensable(plan.package.root, log)):
+        better = _without(plan, gone)
+    elif _UNBUILT_ADDON.search(log) and not plan.scripts:
         better = replace(plan, scripts=True)
     elif _OLD_OPENSSL in log:
         better = replace(plan, node=plan.manager.node)
@@ -163,6 +170,13 @@ def _variants(plan: Plan) -> Iterator[Plan]:
 def _built(plan: Plan) -> Plan:
     commands = building.build_commands(plan.package)
     return replace(plan, build=commands, rebuild=commands)
+
+
+def _without(plan: Plan, declared: Iterable[Sequence[str]]) -> Plan:
+    """Each of `declared` starts with a manifest and a name. One that the plan redeclares already stays as it is."""
+    known = {(manifest, name) for manifest, name, _ in plan.redeclared}
+    more = tuple((manifest, name, "") for manifest, name, *_ in declared if (manifest, name) not in known)
+    return replace(plan, redeclared=plan.redeclared + more)
 
 
 def _lines(script: str, **values: object) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from legoflow_curator.languages.node import imports
-from legoflow_curator.languages.node.commands import commands
+from legoflow_curator.languages.node.commands import call_in, commands
 from legoflow_curator.languages.node.project import Package, package_of
 
 _RUNNERS = {name: name for name in ("vitest", "mocha", "ava", "tap", "tape", "@playwright/test", "cypress", "bun:test")}
@@ -27,13 +27,29 @@ def members(package: Package, runner: str, files: Sequence[str], changed: Sequen
     return [path for path in files if path.startswith(places)] if all(p.startswith(places) for p in changed) else files
 
 
+def only_karma_runs(package: Package, tests: Sequence[str]) -> bool:
+    """Whether a script starts Karma, while each that starts a runner for Node names other files than these."""
+    lines = [words for script in package.table("scripts") for words in commands(package, script)]
+    if not tests or not any("karma" in map(posixpath.basename, words) for words in lines):
+        return False
+    for words in filter(call_in, lines):
+        starts = [_start(package, word) for word in _operands(words)]
+        places = tuple(start for start in starts if any(path.startswith(start) for path in package.tree))
+        if not places or any(path.startswith(places) for path in tests):
+            return False
+    return True
+
+
 def _places(package: Package) -> tuple[str, ...]:
     """How the paths start that the test script and Mocha's settings name."""
     words = [word for command in commands(package, "test") for word in _operands(command)]
     settings = [package.tree.text(p) for p in package.own_files if re.search(r"\.mocharc|package\.json", p)]
     words += re.findall(r"[^\s\"',\[\]]+", " ".join(_SPEC.findall("\n".join(settings))))
-    starts = (re.split(r"[*?{(\[]|[+@!]\(", package.path(word))[0] for word in words)
-    return tuple(starts)
+    return tuple(_start(package, word) for word in words)
+
+
+def _start(package: Package, pattern: str) -> str:
+    return re.split(r"[*?{(\[]|[+@!]\(", package.path(pattern))[0]
 
 
 def _operands(command: list[str]) -> list[str]:
