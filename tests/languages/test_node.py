@@ -46,6 +46,15 @@ def first(change):
     ("scripts", "runner", "options"),
     [
         (
+            {"test": "ts-mocha -p tsconfig-cjs.json"},
+            "mocha",
+            {
+                "arguments": ["--require", "ts-node/register"],
+                "env": {"TS_NODE_PROJECT": "tsconfig-cjs.json", "TS_NODE_TRANSPILE_ONLY": "true"},
+                "share": True,
+            },
+        ),
+        (
             {"test": "eslint . && nyc mocha -r esm --reporter dot --grep x"},
             "mocha",
             {"arguments": ["-r", "esm"], "share": True},

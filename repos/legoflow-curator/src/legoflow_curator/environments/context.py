@@ -21,6 +21,8 @@ Stage = Literal["base", "toolchain", "dependencies", "source", "task"]
 
 def snapshot(tree: Tree) -> bytes:
     """The tree as a tar archive, byte for byte."""
+    # A file that the clone lacks has no size, and reading it names the cause.
+    tree.preload(path for path, entry in tree.entries.items() if not entry.size)
     return tree.repo.git("archive", "--format=tar", tree.name)
 
 

@@ -89,8 +89,18 @@ def call_in(words: list[str]) -> Call | None:
         return None
     runner = _PROGRAMS[programs[start]]
     arguments = _options(words[start:], _KEPT[runner])
-    arguments += ["--require", "ts-node/register"] if {"ts-mocha", "ts-node"} & set(programs[: start + 1]) else []
+    if {"ts-mocha", "ts-node"} & set(programs[: start + 1]):
+        arguments += ["--require", "ts-node/register"]
+        env |= _for_ts_node(words, checks_types="ts-mocha" not in programs)
     return Call(runner, arguments, _options(words[:start], _LOADERS) if "node" in programs[:start] else [], env)
+
+
+def _for_ts_node(words: list[str], *, checks_types: bool) -> dict[str, str]:
+    """The variables that tell ts-node what the options of its own command, or of ts-mocha, do."""
+    project = re.search(r" (?:-[pP]|--project)[ =](\S+)", " ".join(words))
+    checks_types = "--type-check" in words or (checks_types and not {"-T", "--transpile-only"} & set(words))
+    env = {"TS_NODE_PROJECT": project[1]} if project else {}
+    return env if checks_types else env | {"TS_NODE_TRANSPILE_ONLY": "true"}
 
 
 def _options(words: list[str], valued: tuple[str, ...]) -> list[str]:

@@ -56,9 +56,8 @@ def _is_plain(text: str) -> bool:
 def _hooks(package: Package, call: Call) -> Iterator[str]:
     """The files that the runner's settings load. They steer the tests, wherever they are kept."""
     tree = package.tree
-    given = [
-        imports.resolve(tree, package.path(word.rpartition("=")[2])) for word in call.arguments + call.node_arguments
-    ]
+    words = (*call.arguments, *call.node_arguments, *filter(None, [call.env.get("TS_NODE_PROJECT")]))
+    given = [imports.resolve(tree, package.path(word.rpartition("=")[2])) for word in words]
     yield from filter(None, given)
     settings = [path for owner in (package, package.root) for path in owner.own_files if _SETTINGS.fullmatch(path)]
     for path in (*settings, *(path for path in given if path and re.search("config|rc|json", path))):
