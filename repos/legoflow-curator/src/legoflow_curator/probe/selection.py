@@ -38,13 +38,13 @@ def without_fail_to_pass(results: TestResults, unfair: Mapping[str, str] | None 
     for result in results.with_fix(frozenset(test for test in results.touched if kinds.get(test) == UNSTABLE)):
         if not all(run.passed(result.id) for run in results.runs_of(result)[1]):
             return Halt(Reason.FLAKY, f"The only tests that fail before the fix are unstable, such as {result.id}.")
+    if unrun := _did_not_run(results):
+        detail = f"A test that the pull request adds or changes {unrun}, so this environment cannot show the bug."
+        return Halt(Reason.RUNNER_FAILED, detail, observations(results.after[0]))
     touched = sorted(selection.blocked & results.touched.keys())
     if results.stub and (passing := [test for test in touched if results.stub.passed(test)]):
         detail = f"The tests ask only that the new names exist: {passing[0]} passes when they have empty bodies."
         return Halt(Reason.STUB_SCORES, detail)
-    if unrun := _did_not_run(results):
-        detail = f"A test that the pull request adds or changes {unrun}, so this environment cannot show the bug."
-        return Halt(Reason.RUNNER_FAILED, detail, observations(results.after[0]))
     if others := sorted(test for test in kinds if kinds[test] in (_FAILS, _BLOCKED)):
         detail = (
             f"No test that the pull request adds or changes fails for the bug. {len(others)} do not pass before the "

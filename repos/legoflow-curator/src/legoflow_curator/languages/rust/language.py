@@ -1,6 +1,7 @@
 """What the engine asks of Rust."""
 
 import re
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -45,6 +46,11 @@ class Rust(ParsedLanguage):
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = super().amend(change, recipe, log)
         return recipes.amend(amended or recipe, log) or amended
+
+    def explain(self, log: str) -> str:
+        # All other crates of the lock file have been fetched.
+        needed = re.search(r"failed to download `(\S+) v[^`]*`\s+Caused by:\s+.*--offline", log)
+        return f"The tests need a published release of {needed[1]}, which must not be in an image." if needed else ""
 
     def targets(self, change: Change, recipe: Recipe) -> Targets:
         options: dict[str, Any] = self.runner_options(change, recipe) | recipe.runner_options

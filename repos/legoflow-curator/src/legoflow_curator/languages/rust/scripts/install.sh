@@ -11,6 +11,9 @@ else
   for tree in merged earlier; do
     test ! -d "$tree" || cargo fetch --locked --target "$host" --manifest-path "$tree/${workspace:?}/Cargo.toml"
   done
+  test ! -f releases.txt || while read -r release; do
+    rm -rf "$CARGO_HOME"/registry/{cache/*/"$release.crate",src/*/"$release"}
+  done < releases.txt
 fi
 # A compiler that is newer than the commit has lints that the project could not have heeded.
 printf '\n[net]\noffline = true\n\n[build]\nrustflags = ["--cap-lints=warn"]\n' >> "$CARGO_HOME/config.toml"

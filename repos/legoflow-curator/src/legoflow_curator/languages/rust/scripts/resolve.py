@@ -90,9 +90,13 @@ def main() -> str | None:
     for _ in range(_MOST_PASSES):
         if not move_back(settled, os.environ["AS_OF"]):
             break
-    own, fetched = ({p["name"] for p in locked() if ("source" in p) is remote} for remote in (False, True))
-    if released := sorted(own & fetched):
-        return f"A dependency needs a published release of {released[0]}, which must not be in a task's image."
+    own = {package["name"] for package in locked() if "source" not in package}
+    for release in (package for package in locked() if "source" in package and package["name"] in own):
+        # Only the registry's cache can do without a crate of the lock file. The install removes those on this list.
+        if "checksum" not in release or Path("/opt/tools").exists():
+            return f"A dependency needs a published release of {release['name']}, which must not be in a task's image."
+        with Path("/opt/deps/releases.txt").open("a") as listing:
+            print(f"{release['name']}-{release['version']}", file=listing)
     return None
 
 
