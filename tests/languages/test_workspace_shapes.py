@@ -7,7 +7,7 @@ import pytest
 
 from legoflow_curator.tasks.record import read_record
 from tests.support.history import REPORT, History
-from tests.support.tasks import make
+from tests.support.tasks import container_of, make
 
 pytestmark = [pytest.mark.docker, pytest.mark.extended]
 
@@ -148,3 +148,21 @@ def test_the_detected_recipe_makes_a_verified_task(tmp_path, name):
     assert made.expected["fail_to_pass"] == [test]
     assert "--- Recipe 2" not in made.log
     assert name not in TOOLCHAINS or read_record(made.task).recipe.toolchain == (TOOLCHAINS[name],)
+
+
+def test_a_release_of_the_project_that_another_member_pulls_in_is_not_in_the_image(tmp_path):
+    package = '[package]\nname = "{}"\nversion = "9.0.0"\nedition = "2021"\n'
+    files = {
+        "Cargo.toml": package.format("itoa") + '\n[workspace]\nmembers = ["compare"]\n',
+        "src/lib.rs": RUST,
+        "compare/Cargo.toml": package.format("compare") + '\n[dependencies]\nitoa = "1"\n',
+        "compare/src/lib.rs": "",
+    }
+    test = "#[test]\nfn multiplies() {\n    assert_eq!(itoa::area(2, 3), 6);\n}\n"
+    history = History(tmp_path / "plane", files, datetime(2024, 6, 3, tzinfo=UTC))
+    history.squash(1, "Fix the area", {"src/lib.rs": RUST.replace("+", "*"), "tests/area.rs": test}, REPORT)
+    made = make(tmp_path / "workspace", history, 1)
+    assert made.outcome["status"] == "verified", f"{made.outcome['detail']}\n{made.log}"
+    with container_of(made.task) as container:
+        found = container.run("cat /opt/deps/releases.txt; find /opt/cargo -name 'itoa-*'", timeout=60).output
+    assert len(found.split()) == 1 and found.startswith("itoa-1.")

@@ -65,3 +65,11 @@ def test_a_guard_is_excused_only_by_a_run_that_came_to_its_end():
     whole = run(Tampering("own", "It passed."), a="passed")
     cut_short = run(Breakage("timeout", "Time is up."), Tampering("missing", "It did not run."))
     assert results([whole], [cut_short]).excused == ["own"]
+
+
+@pytest.mark.parametrize(("suite", "reason"), [("failed", "runner-failed"), ("passed", "stub-scores")])
+def test_a_stub_is_blamed_only_where_the_changed_tests_ran(suite, reason):
+    after, before = run(suite=suite, example="passed"), run(Breakage("compile", "undefined: Suffix", "file"))
+    touched, stub = dict.fromkeys(after.results, "data"), run(suite=suite, example="passed")
+    both = TestResults(Scope(("file",)), ("file",), [after], [before], touched, stub=stub)
+    assert without_fail_to_pass(both).reason == reason
