@@ -41,6 +41,20 @@ def test_options_turn_tests_on_and_costly_extras_off(tmp_path):
     )
 
 
+def test_the_projects_name_in_an_option_says_nothing_of_what_it_does(tmp_path):
+    text = 'project(perf-kit C)\noption(PERF_KIT_TESTS "")\noption(PERFKIT_THREADS "")\noption(PERF_KIT_PERF "")\n'
+    with change_of(history_with(tmp_path, {"CMakeLists.txt": text}, {"tests/high.c": HIGH_TEST}), 1) as change:
+        assert next(C.recipes(change)).build[0].endswith("-DBUILD_TESTING=ON -DPERF_KIT_PERF=OFF -DPERF_KIT_TESTS=ON")
+
+
+def test_tests_that_are_compiled_into_the_program_are_run_by_every_script(tmp_path):
+    scripts = {"tests/self.sh": "tally --self-test\n", "tests/paths.sh": "tally src\n"}
+    files = scripts | {"CMakeLists.txt": CMAKE + "".join(f"add_test(NAME x COMMAND {name})\n" for name in scripts)}
+    history = history_with(tmp_path, files, {"src/tally_test.c": "void check_clamp(void) {}\n"})
+    with change_of(history, 1) as change:
+        assert "tests/self.sh" in C.targets(change, next(C.recipes(change))).changed
+
+
 def test_a_fix_for_undefined_behaviour_is_tried_under_the_sanitizer_first(tmp_path):
     with change_of(c_history(tmp_path / "tally", "cmake", "Fix a signed overflow"), 1) as change:
         assert ["-fsanitize=undefined" in recipe.build[0] for recipe in C.recipes(change)] == [True, False]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from legoflow_curator.domain.outcome import Halt
+from legoflow_curator.domain.recipe import Service
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages import load_language
 from legoflow_curator.languages.node.scripts import modules
@@ -144,6 +145,14 @@ def test_a_log_teaches_to_build_or_to_run_install_scripts(pull):
     assert built.rebuild == compiled.rebuild != ()
     assert "--ignore-scripts" not in "".join(compiled.install)
     assert NODE.amend(change, recipe, "1 test failed") is None
+
+
+def test_a_recipe_with_the_variables_and_services_of_ci_is_amended_and_keeps_them(pull):
+    change = pull({"scripts": {"test": "jest", "build": "tsc"}})
+    advised = first(change).model_copy(update={"services": (Service(name="redis"),)})
+    advised.env["FULL_TEST"] = "1"
+    built = NODE.amend(change, advised, "Error: Cannot find module '/app/src/dist/index.js'")
+    assert built.rebuild and (built.env, built.services) == (advised.env, advised.services)
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,19 @@ def test_a_hang_fails_one_test_and_the_others_still_run(made):
     assert run.passed("cart/src/lib.rs::money::tests::whole")
 
 
+def test_after_two_hangs_in_other_files_only_the_changed_tests_go_on(tmp_path):
+    hangs = "".join(f"#[test]\nfn hangs_{n}() {{ loop {{ std::thread::park() }} }}\n" for n in range(4))
+    history = History(tmp_path / "shop", FILES | {"cart/src/lib.rs": f"mod hang;\n{ROOT}", "cart/src/hang.rs": hangs})
+    history.squash(1, "Always show two digits of cents", FIX, REPORT)
+    made = make(tmp_path / "workspace", history, 1)
+    assert made.outcome["status"] == "verified", made.log
+    assert "failed: cart/src/lib.rs::hang::hangs_2" not in made.log
+    assert {test.rpartition("::")[2] for test in made.evidence["dropped_tests"]} == {
+        "waits",
+        *(f"hangs_{n}" for n in range(4)),
+    }
+
+
 def test_a_repeat_compiles_nothing_and_shows_the_same_tests(made):
     with container_of(made.task) as container:
         upload_tests(container, made.task)

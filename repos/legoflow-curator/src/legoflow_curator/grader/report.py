@@ -45,7 +45,7 @@ class Tampering:
 
 @dataclass(frozen=True)
 class Unreached:
-    """The time ran out before these tests, of targets that were begun. A runner may go back and forth between them."""
+    """Tests for which there was no time, of targets that were begun."""
 
     tests: Sequence[str]
 

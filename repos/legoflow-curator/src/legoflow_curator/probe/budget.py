@@ -34,7 +34,7 @@ def widen(sides: Sides, results: TestResults, rest: Rest, budget: float) -> Test
     """`results` has one run of the changed targets on each side. The first batch of others runs together with them,
     as in the task, and so is a repeat of them too. A suite that fits takes only that batch."""
     first, spare = results.after[0], _spare(results)
-    narrow = Scope(results.scope.targets, tuple(_over_budget(spare, budget)))
+    narrow = Scope(results.scope.targets, (*results.scope.slow, *_over_budget(spare, budget)))
     left = budget - sum(seconds for test, seconds in spare.items() if test not in narrow.slow)
     own = sum(result.seconds for result in narrow.within(first).results.values())
     start_up = max(first.seconds - sum(result.seconds for result in first.results.values()), 0.1)

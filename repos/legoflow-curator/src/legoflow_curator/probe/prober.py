@@ -66,6 +66,7 @@ class Prober:
             raise _nothing_passed(after)
         before, whole = sides.run(NO_PATCH, scope, ample([after])), len(targets.changed) + len(targets.others)
         self.clock.note(f"Without it: {tally(before)}")
+        scope = replace(scope, slow=tuple(after.unreached))
         results = self._read(TestResults(scope, targets.changed, (after,), (before,), suite_targets=whole))
         stub, results = self._with_stub(sides, results)
         if not select(results).fail_to_pass:

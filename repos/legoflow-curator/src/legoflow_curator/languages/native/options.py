@@ -35,8 +35,16 @@ def cmake_text(tree: Tree, workdir: str) -> str:
 
 
 def cmake_options(tree: Tree, workdir: str) -> list[str]:
-    names = {"BUILD_TESTING", *re.findall(r"(?i)option\s*\(\s*(\w+)\s", cmake_text(tree, workdir))}
-    return [f"-D{name}={'ON' if value else 'OFF'}" for name in sorted(names) if (value := wanted(name)) is not None]
+    values = {"BUILD_TESTING": True} | _cmake_switches(tree, workdir)
+    return [f"-D{name}={'ON' if values[name] else 'OFF'}" for name in sorted(values) if values[name] is not None]
+
+
+def _cmake_switches(tree: Tree, workdir: str) -> dict[str, bool | None]:
+    """The project's name, which starts most of them, says nothing of what they do."""
+    text = cmake_text(tree, workdir)
+    projects = re.findall(r"(?i)\bproject\s*\(\s*\"?(?:lib)?([\w-]+)", text)
+    prefix = re.compile(rf"(?i)\A(lib)?({'|'.join(re.sub('[-_]', '_?', name) for name in projects)})_")
+    return {name: wanted(prefix.sub("", name)) for name in re.findall(r"(?i)option\s*\(\s*(\w+)\s", text)}
 
 
 def meson_options(tree: Tree, workdir: str) -> list[str]:
@@ -54,9 +62,9 @@ def configure_options(tree: Tree, workdir: str) -> list[str]:
 
 def cmake_options_of_ci(change: Change, workdir: str) -> list[str]:
     """The project's own switches that its job sets, and on which Curator has no view."""
-    own = set(re.findall(r"(?i)option\s*\(\s*(\w+)\s", cmake_text(change.merged, workdir)))
+    free = {name for name, value in _cmake_switches(change.merged, workdir).items() if value is None}
     given = chosen_job(change).arguments("cmake", r"-D ?(\w+(?::BOOL)?=(?i:on|off|true|false|0|1))(?= |$)")
-    return [f"-D{text}" for text in given if (name := re.split("[:=]", text)[0]) in own and wanted(name) is None]
+    return [f"-D{text}" for text in given if re.split("[:=]", text)[0] in free]
 
 
 def configure_options_of_ci(change: Change) -> list[str]:

@@ -29,10 +29,18 @@ def choose(change: Change, workdir: str) -> Targets:
     units = [path for path in candidates if tests_in(path, tree.text(path))]
     runnable = [*units, *_scripts(tree, inside, units)]
     changed = list(dict.fromkeys(filter(None, (_runner_of(path, runnable) for path in touched))))
-    changed = changed or sorted(readers(tree, runnable, touched), key=lambda p: tree.entries[p].size)[:_MOST_READERS]
+    changed = changed or sorted(_users(change, runnable, touched), key=lambda p: tree.entries[p].size)[:_MOST_READERS]
     apart = _other_projects(tree, [f"{workdir}/", *changed])
     suite = (path for path in runnable if not _ASIDE.search(path) and not path.startswith(apart))
     return ranked(change, changed, suite, Includes(tree).uses)
+
+
+def _users(change: Change, runnable: list[str], touched: list[str]) -> list[str]:
+    """Tests that lie among the source, and are no program by themselves, are part of one that any test may start."""
+    homes = set(map(posixpath.dirname, change.source_paths))
+    if any(UNIT.fullmatch(path) and posixpath.dirname(path) in homes for path in touched):
+        return runnable
+    return readers(change.merged, runnable, touched)
 
 
 def _scripts(tree: Tree, inside: list[str], units: list[str]) -> list[str]:

@@ -101,7 +101,7 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
     first = first and _without(first, json.loads(recipe.files.get("redeclare.json", "[]")))
     plans = [plan for variant in _variants(first) for plan in (variant, _built(variant))] if first else []
     plans += [replace(plan, scripts=True) for plan in plans]
-    plan = next((p for p in plans if p.recipe().with_system_packages(*recipe.system_packages) == recipe), None)
+    plan = next((p for p in plans if _advised(p.recipe(), recipe) == recipe), None)
     if plan is None:
         return None
     if gone := list(unserved.dispensable(plan.package.root, log)):
@@ -112,7 +112,13 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
         better = replace(plan, node=plan.manager.node)
     else:
         better = _built(plan) if _UNBUILT.search(log) else plan
-    return better.recipe().with_system_packages(*recipe.system_packages) if better != plan else None
+    return _advised(better.recipe(), recipe) if better != plan else None
+
+
+def _advised(own: Recipe, tried: Recipe) -> Recipe:
+    """With the packages, variables and services that CI or a log added to the one that was tried."""
+    more = {"env": own.env | tried.env, "services": tried.services}
+    return own.with_system_packages(*tried.system_packages).model_copy(update=more)
 
 
 def _plan(change: Change) -> Plan | None:

@@ -1,7 +1,6 @@
 """What the engine asks of Rust."""
 
 import re
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 

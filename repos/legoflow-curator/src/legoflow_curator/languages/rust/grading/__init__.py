@@ -10,7 +10,7 @@ from typing import Any
 
 from legoflow_curator.grader import paths, tree
 from legoflow_curator.grader.guards import find_always_equal, judge_planted
-from legoflow_curator.grader.report import Breakage, Observation, clip
+from legoflow_curator.grader.report import Breakage, Observation, Unreached, clip
 from legoflow_curator.grader.runner import Runner
 from legoflow_curator.grader.seal import Seal
 from legoflow_curator.grader.shell import Shell
@@ -30,6 +30,8 @@ ALWAYS_EQUAL = re.compile(
 )
 """An `eq` that is just `true`, for a type parameter or a type of the standard library. For `Self`, it may be honest."""
 _MOST_RUNS = 20
+_MOST_HANGS = 2
+"""Once so many tests of other files have hung in the probe, only those of the changed files go on."""
 _GENERATES = re.compile(rb"OUT_DIR|File::create|fs::write")
 """A build script that writes code is source. Any other could only steer the tests."""
 _LIBTEST = ("-Zunstable-options", "--format=json", "--report-time", "--test-threads=1", "--exact")
@@ -121,7 +123,7 @@ class Cargo(Runner):
         command += [f"--skip={test.partition('::')[2]}" for test in self.spec.skip if test.startswith(f"{target}::")]
         if named := self.named_tests(f"{target}::"):
             command += self.marks.around(named)
-        limit, patience = max(self.spec.timeout / 2, 15), self.spec.test_timeout
+        limit, patience, hangs = max(self.spec.timeout / 2, 15), self.spec.test_timeout, 0
         for _ in range(_MOST_RUNS):
             # A build script, a macro or an earlier test has run the solver's code by now.
             if signs := seal.signs(target):
@@ -137,10 +139,28 @@ class Cargo(Runner):
             if not run.culprit or f"--skip={run.culprit}" in command or shell.timed_out:
                 break
             command.append(f"--skip={run.culprit}")
+            hangs += (hung := done.timed_out and not self._is_changed(target, run.culprit))
+            if hung and hangs == _MOST_HANGS and patience and not named:
+                # libtest runs tests in the order of their names.
+                later = (name for name in self._listed(shell, crate) if name > run.culprit)
+                rest = [name for name in later if not self._is_changed(target, name)]
+                command += [f"--skip={name}" for name in rest]
+                yield Unreached([f"{target}::{name}" for name in rest])
         if crate.missing_features:
             yield Breakage("load", f"error: the package has no feature {', '.join(crate.missing_features)}", target)
         elif not run.whole:
             yield Breakage("crash", f"The tests did not run to their end.\n{done.errors}", target)
+
+    def _is_changed(self, target: str, test: str) -> bool:
+        """Whether its file is."""
+        changed = (*self.spec.test_files, *self.spec.parts)
+        modules = {posixpath.basename(path.removesuffix("/mod.rs").removesuffix(".rs")) for path in changed}
+        return target in changed or not modules.isdisjoint(test.split("::"))
+
+    def _listed(self, shell: Shell, crate: Crate) -> list[str]:
+        listing = shell.run([*crate.command, "--quiet", "--", "--list", "--format=terse"], separate_errors=True)
+        names = re.findall(r"(?m)^(\S+): test$", listing.output)
+        return [name for name in names if name != self.marks.sentinel and not self.marks.is_own(name)]
 
     def _settings(self) -> list[str]:
         """What cargo reads anew after a build script has run, whether or not it exists yet."""
