@@ -47,6 +47,16 @@ def test_the_projects_name_in_an_option_says_nothing_of_what_it_does(tmp_path):
         assert next(C.recipes(change)).build[0].endswith("-DBUILD_TESTING=ON -DPERF_KIT_PERF=OFF -DPERF_KIT_TESTS=ON")
 
 
+def test_a_switch_that_the_project_says_to_disable_is_turned_off(tmp_path):
+    text = 'option(X_GTEST_TESTS "")\noption(X_TESTS "")\n'
+    log = (
+        "CMake Error at CMakeLists.txt:3 (message):\n  No sources. Give a path, or disable\n  X_GTEST_TESTS / X_TESTS."
+    )
+    with change_of(history_with(tmp_path, {"CMakeLists.txt": text}, {"tests/high.c": HIGH_TEST}), 1) as change:
+        amended = C.amend(change, next(C.recipes(change)), log)
+        assert amended.build[0].endswith("-DX_GTEST_TESTS=OFF -DX_TESTS=ON") and not C.amend(change, amended, log)
+
+
 def test_tests_that_are_compiled_into_the_program_are_run_by_every_script(tmp_path):
     scripts = {"tests/self.sh": "tally --self-test\n", "tests/paths.sh": "tally src\n"}
     files = scripts | {"CMakeLists.txt": CMAKE + "".join(f"add_test(NAME x COMMAND {name})\n" for name in scripts)}

@@ -10,7 +10,7 @@ from legoflow_curator.domain.outcome import Halt
 from legoflow_curator.domain.recipe import Service
 from legoflow_curator.grader.report import Result
 from legoflow_curator.languages import load_language
-from legoflow_curator.languages.node.scripts import modules
+from legoflow_curator.languages.node.scripts import freeze, modules
 from tests.support.history import History
 from tests.support.tasks import change_of, cheat_kinds
 
@@ -184,6 +184,12 @@ def test_tests_that_only_a_browser_runs_are_refused_before_anything_is_built(pul
     change = pull({"scripts": {"test": for_node, "test:browser": "karma start"}}, {"test/server/page.js": TEST})
     with pytest.raises(Halt, match="in a browser") if refused else nullcontext():
         assert first(change).runner in for_node
+
+
+def test_a_linter_from_which_an_override_takes_its_version_is_installed(monkeypatch):
+    monkeypatch.setattr(freeze, "imported", set)
+    manifest = {"devDependencies": {"eslint": "9", "prettier": "3"}, "pnpm": {"overrides": {"eslint": "$eslint"}}}
+    assert freeze.chores({".": manifest}, builds=False) == {"prettier"}
 
 
 def test_set_up_files_outside_the_tests_are_trusted_but_aliased_source_is_not(pull):

@@ -155,6 +155,10 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe:
     """`recipe` itself where the log teaches nothing."""
     if _FETCHES.search(log) and _fetches_only_frameworks(change, recipe, log):
         return _with_cmake_option(recipe, _FROM_DEBIAN)
+    # A project may name the switch that does without what it cannot find.
+    for name in re.findall(r"(?:[Dd]isable|[Tt]urn off)\s+([A-Z]\w*_\w+)", log.partition("CMake Error")[2])[:1]:
+        if (build := tuple(line.replace(f"-D{name}=ON", f"-D{name}=OFF") for line in recipe.build)) != recipe.build:
+            return recipe.model_copy(update={"build": build})
     if re.search(r"only available (with|from) .?(-std=)?[cC]\+\+2", log):
         return _with_cmake_option(recipe, _NEW_STANDARD)
     if re.search(r"undefined reference to|Uninstantiated", log) and change.language == "cpp":

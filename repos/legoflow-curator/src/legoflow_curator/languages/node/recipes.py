@@ -1,7 +1,9 @@
 """The recipe for a package, its variants, and what a failure teaches."""
 
 import json
+import posixpath
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -75,13 +77,19 @@ class Plan:
             build_env={"npm_config_nodedir": "/opt/toolchain"} if self.scripts else {},
             files=files,
             freeze=freeze,
-            install=_lines("install", **values),
+            install=_lines("install", **values, filters=self._filters()),
             build=("/usr/bin/python3 /opt/deps/modules.py link", *self.build),
             regenerate=() if self.rebuild else self.build,
             rebuild=self.rebuild,
             workdir=self.package.folder,
             runner=self.runner,
         )
+
+    def _filters(self) -> str:
+        """For pnpm to install only the tested member, the root, and the members that those depend on."""
+        member = posixpath.relpath(self.package.folder, self.package.root.folder)
+        is_part = self.lean and member != "." and self.package in self.package.root.members.values()
+        return "".join(f" --filter {shlex.quote(f'{{{folder}}}...')}" for folder in (f"./{member}", ".") if is_part)
 
 
 def detect(change: Change) -> Iterator[Recipe]:

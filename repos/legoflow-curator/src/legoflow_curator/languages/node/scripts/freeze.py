@@ -84,7 +84,9 @@ def copy(path: Path) -> None:
 def chores(found: dict[Path, dict[str, Any]], *, builds: bool) -> set[str]:
     specs = {name: spec for item in found.values() for name, spec in item.get("devDependencies", {}).items()}
     idle = {name for name in specs if CHORES.fullmatch(name) or ELSEWHERE.fullmatch(specs[name])}
-    return (idle | {name for name in specs if BUNDLERS.fullmatch(name) and not builds}) - imported()
+    # An override may take its version from a dependency.
+    cited = set(re.findall(r'"\$([^"]+)"', json.dumps(list(found.values()))))
+    return (idle | {name for name in specs if BUNDLERS.fullmatch(name) and not builds}) - imported() - cited
 
 
 def main(folder: str, lock: str, *flags: str) -> None:
