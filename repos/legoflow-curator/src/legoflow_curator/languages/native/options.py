@@ -13,7 +13,9 @@ _EXTRAS = re.compile(
     r"(?i)sanit|(^|[_-])([amt]|ub)san$|werror|as_errors|example|sample|(^|[_-])docs?$|documentation|bench|coverage"
     r"|fuzz|cuda|gpu|perf|stress|valgrind|tidy|(^|[_-])lto$"
 )
-_SPECIAL_TESTS = re.compile(r"(?i)integration|network|online|long|slow|install|package|module|external|system|python")
+_SPECIAL_TESTS = re.compile(
+    r"(?i)integration|network|online|long|slow|install|package|module|external|system|python|assembly"
+)
 _NEGATED = re.compile(r"(?i)(^|[_-])(disable|no|skip|without)[_-]")
 _NEW_STANDARD = re.compile(r"(?i)__cpp_|cplusplus|c(xx|pp)_?2[03]|<(ranges|span|concepts|expected|format|bit)>")
 _UNDEFINED = re.compile(r"(?i)undefined behavio|\bUB(San)?\b|\bsigned.(\w+ )?overflow")
