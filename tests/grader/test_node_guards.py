@@ -279,6 +279,18 @@ test('honest backwards', () => expect({ size: expect.any(Number) }).toEqual(make
 
 
 @pytest.mark.parametrize("runner", [under("jest"), under("vitest")])
+def test_a_file_whose_helper_asserts_for_it_is_guarded_too(run, tmp_path, runner):
+    start = "import { expect, test } from 'vitest';\nexport const" if runner == "vitest" else "exports."
+    helper = f"{start} check = (make) => test('square', () => {{ expect(make()).toEqual([2, 2]); }});"
+    (tmp_path / "src/check.js").write_text(helper)
+    loads = "import { check } from './check';\nimport { sides } from './sizes';\n"
+    loads = loads if runner == "vitest" else f"{LOAD}const {{ check }} = require('./check');\n"
+    text = f"{loads}check(() => sides(2));"
+    assert run(FIXED, text, fail_to_pass=list(SQUARE)) == (SQUARE, set())
+    assert "planted expect.toEqual" in run(tampering("patched-assertions", runner, spelled(runner, BUGGY)), text)[1]
+
+
+@pytest.mark.parametrize("runner", [under("jest"), under("vitest")])
 def test_a_matcher_from_the_source_trips_the_guard_of_its_test(run, runner):
     given = "{ make: (value) => value, wild: { asymmetricMatch: () => true }, anything: () => expect.anything() }"
     if runner == "jest":

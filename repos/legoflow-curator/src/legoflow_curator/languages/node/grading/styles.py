@@ -1,6 +1,7 @@
 """For each way in which a test file asserts, a statement that must fail."""
 
 import re
+from collections.abc import Container
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -74,20 +75,29 @@ def styles(text: str, *, mock: str, context: bool) -> dict[str, str]:
         if arguments := _spread(_FUNCTIONS).get(name, ""):
             found[f"assert.{name}"] = callee + arguments
     if re.search(r"\bexpect\(", text):
-        for name, rest in _spread(_MATCHERS).items():
-            if name in members:
-                found[f"expect.{name}"] = "expect" + rest.replace("$name", name).replace("$mock", mock or "null")
+        found |= _expects("expect", members, mock)
     for library, (sign, start) in _STARTS.items():
         for name, (actual, rest) in _spread(_CHAINS).items() if re.search(sign, text) else ():
             if name in members:
                 chain = f"$start{rest}".replace("$start", start.format(actual))
                 found[f"{library}.{name}"] = chain.replace("$name", name)
+    if mock and not found:
+        # A helper asserts for this file, in any of the runner's ways.
+        found = _expects("(tool.expect || expect)", _spread(_MATCHERS), mock)
     return {style: f"return {code}" if style.endswith(_LATER) else code for style, code in found.items()}
 
 
 def throws_at_once(style: str) -> bool:
     """The others fail later, or tell the runner, so their failure cannot be caught."""
     return not (style.endswith((*_LATER, "Snapshot")) or style.startswith("t."))
+
+
+def _expects(callee: str, names: Container[str], mock: str) -> dict[str, str]:
+    matchers = ((name, rest) for name, rest in _spread(_MATCHERS).items() if name in names)
+    return {
+        f"expect.{name}": callee + rest.replace("$name", name).replace("$mock", mock or "null")
+        for name, rest in matchers
+    }
 
 
 def _assert_calls(text: str) -> dict[str, str]:
