@@ -116,7 +116,7 @@ def _recipe(change: Change, root: Package, minor: int, wanted: dict[Package, lis
         files=_files(change, root),
         freeze=(home, script("stand_ins.sh"), script("freeze.sh")),
         install=(home, script("stand_ins.sh"), script("install.sh"), *(f"warm {option}" for option in options)),
-        build=(home, script("build.sh"), *(f"cargo build --tests {option} || true" for option in options)),
+        build=(home, script("build.sh"), *(f"cargo test --no-run --tests {option} || true" for option in options)),
         workdir=root.folder,
         runner="cargo",
         runner_options={"features": {package.name: names for package, names in wanted.items()}},

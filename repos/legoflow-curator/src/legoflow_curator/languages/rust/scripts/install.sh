@@ -22,7 +22,7 @@ cd merged || exit
 
 # This only fills the cache. The empty crates are then forgotten, lest cargo take them for the project's own.
 warm() {
-  cargo build --tests "$@" || true
+  cargo test --no-run --tests "$@" || true
   find . -name Cargo.toml -exec sed -n '/^\[package\]/,/^$/s/^name = "\(.*\)"$/\1/p' {} + | while read -r name; do
     rm -rf "$CARGO_TARGET_DIR"/debug/.fingerprint/"$name"-???????????????? "$CARGO_TARGET_DIR"/debug/incremental
     rm -f "$CARGO_TARGET_DIR"/debug/deps/{lib,}"${name//-/_}"-* "$CARGO_TARGET_DIR"/debug/lib"${name//-/_}".*
