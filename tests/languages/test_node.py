@@ -180,8 +180,10 @@ def test_a_development_tool_that_the_registry_lacks_is_left_out_but_a_dependency
 @pytest.mark.parametrize(
     ("for_node", "refused"), [("mocha -r esm test/server", True), ("mocha test/*.js", False), ("jest", False)]
 )
-def test_tests_that_only_a_browser_runs_are_refused_before_anything_is_built(pull, for_node, refused):
-    change = pull({"scripts": {"test": for_node, "test:browser": "karma start"}}, {"test/server/page.js": TEST})
+@pytest.mark.parametrize("nested", [False, True])
+def test_tests_that_only_a_browser_runs_are_refused_before_anything_is_built(pull, for_node, refused, nested):
+    files = {"test/server/page.js": TEST} | ({"test/package.json": '{"scripts": {}}'} if nested else {})
+    change = pull({"scripts": {"test": for_node, "test:browser": "karma start"}}, files)
     with pytest.raises(Halt, match="in a browser") if refused else nullcontext():
         assert first(change).runner in for_node
 

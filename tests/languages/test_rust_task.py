@@ -99,6 +99,20 @@ def test_after_two_hangs_in_other_files_only_the_changed_tests_go_on(tmp_path):
     }
 
 
+def test_a_cargo_that_a_test_starts_is_no_nightly_one(made):
+    test = """#[test]
+fn many_cents() {
+    let cargo = std::process::Command::new(std::env::var("CARGO").unwrap()).args(["-Zunstable-options", "tree"]).output();
+    assert!(String::from_utf8_lossy(&cargo.unwrap().stderr).contains("only accepted on the nightly channel"));
+}
+"""
+    with container_of(made.task) as container:
+        upload_tests(container, made.task)
+        container.write({"/tests/files/cart/tests/checks/few.rs": test.encode()})
+        [run] = run_grader(container, made.task, {}, "--probe")
+    assert run.passed("cart/tests/checks/few.rs::many_cents"), run.log
+
+
 def test_a_repeat_compiles_nothing_and_shows_the_same_tests(made):
     with container_of(made.task) as container:
         upload_tests(container, made.task)

@@ -21,6 +21,7 @@ def try_stubs(sides: Sides, change: Change, results: TestResults, failing: list[
     """The stub under which most of the `failing` tests load, and its run. The patch is empty where none does."""
     best: tuple[int, bytes, Report | None] = (0, NO_PATCH, None)
     for patch in _stub_patches(change):
+        sides.clock.note("Running the failing tests on a stub.")
         run = _run(sides, patch, scope_of(failing, results.scope), results)
         loaded = sum(not never_loaded(run, result) for result in failing)
         if loaded > best[0]:
@@ -48,6 +49,7 @@ def run_alone(sides: Sides, stub: bytes, results: TestResults) -> dict[str, bool
         all_new = all(results.touched.get(result.id) == "code" for result in suspects)
         if rounds >= 2 and time.monotonic() - started > (_SECONDS_FOR_NEW_TESTS if all_new else _SECONDS_FOR_OLD_TESTS):
             break
+        sides.clock.note(f"Running {len(suspects)} failing tests by themselves.")
         run, rounds = _run(sides, stub, scope_of(suspects, results.scope, named=True), results), rounds + 1
         alone |= {test: run.passed(test) for test in run.results if run.status(test) != "skipped"}
         suspects = [result for result in suspects if not run.passed(result.id)]

@@ -94,7 +94,7 @@ class Plan:
 
 def detect(change: Change) -> Iterator[Recipe]:
     tests = targets.changed_tests(change)
-    if (package := package_of(change.merged, tests)) and scope.only_karma_runs(package, tests):
+    if (package := package_of(change.merged, tests)) and scope.only_karma_runs([package, *package.above], tests):
         raise Halt(Reason.NO_RECIPE, "The project runs the changed tests in a browser, by Karma, which Curator cannot.")
     if plan := _plan(change):
         yield from (variant.recipe() for variant in _variants(plan))

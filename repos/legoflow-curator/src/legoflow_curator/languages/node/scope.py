@@ -27,12 +27,12 @@ def members(package: Package, runner: str, files: Sequence[str], changed: Sequen
     return [path for path in files if path.startswith(places)] if all(p.startswith(places) for p in changed) else files
 
 
-def only_karma_runs(package: Package, tests: Sequence[str]) -> bool:
+def only_karma_runs(packages: Sequence[Package], tests: Sequence[str]) -> bool:
     """Whether a script starts Karma, while each that starts a runner for Node names other files than these."""
-    lines = [words for script in package.table("scripts") for words in commands(package, script)]
-    if not tests or not any("karma" in map(posixpath.basename, words) for words in lines):
+    lines = [(each, words) for each in packages for name in each.table("scripts") for words in commands(each, name)]
+    if not tests or not any("karma" in map(posixpath.basename, words) for _, words in lines):
         return False
-    for words in filter(call_in, lines):
+    for package, words in (line for line in lines if call_in(line[1])):
         starts = [_start(package, word) for word in _operands(words)]
         places = tuple(start for start in starts if any(path.startswith(start) for path in package.tree))
         if not places or any(path.startswith(places) for path in tests):

@@ -117,8 +117,7 @@ class Cargo(Runner):
 
     def _test(self, shell: Shell, target: str, crate: Crate, seal: Seal) -> Iterator[Observation]:
         """An abort or a hang ends the process, so the others run again without the test that caused it."""
-        # libtest writes JSON only for a nightly compiler. Cargo must not see the variable, or it would build anew.
-        env = {f"CARGO_TARGET_{platform.machine().upper()}_UNKNOWN_LINUX_GNU_RUNNER": "/usr/bin/env RUSTC_BOOTSTRAP=1"}
+        env = _for_json(shell)
         command = [*crate.command, "--quiet", "--message-format=json", "--", *_LIBTEST]
         command += [f"--skip={test.partition('::')[2]}" for test in self.spec.skip if test.startswith(f"{target}::")]
         if named := self.named_tests(f"{target}::"):
@@ -172,6 +171,17 @@ class Cargo(Runner):
         names = (path for path in tree.walk(paths.SOURCE, lambda folder: folder == ".git") if path.endswith(".rs"))
         files = {path: file for path in names if (file := tree.read(paths.SOURCE / path))}
         return [path for path, file in files.items() if self.protects(path) or b"test]" in file.content]
+
+
+def _for_json(shell: Shell) -> dict[str, str]:
+    """libtest writes JSON only for a nightly compiler. No cargo may see the variable that stands for one, or it would
+    build anew: neither the one that runs the tests, nor one that a test starts."""
+    if "RUSTC_BOOTSTRAP" in shell.env:
+        return {}
+    runner = f"CARGO_TARGET_{platform.machine().upper()}_UNKNOWN_LINUX_GNU_RUNNER"
+    cargo = shell.write("cargo", f'#!/bin/sh\nexec env -u RUSTC_BOOTSTRAP -u CARGO -u {runner} cargo "$@"\n')
+    cargo.chmod(0o755)
+    return {runner: f"/usr/bin/env RUSTC_BOOTSTRAP=1 CARGO={cargo}"}
 
 
 def _is_build_script(path: str) -> bool:
