@@ -194,6 +194,13 @@ def test_a_linter_from_which_an_override_takes_its_version_is_installed(monkeypa
     assert freeze.chores({".": manifest}, builds=False) == {"prettier"}
 
 
+def test_a_changed_demonstration_that_imports_the_built_package_asks_for_no_build(pull):
+    manifest = {"main": "dist/index.js", "scripts": {"test": "jest", "build": "tsc"}}
+    changed = {"src/add.js": "exports.x = 1;", "test/add.test.js": TEST, "app/src/page.js": "require('sums');"}
+    recipe = first(pull(manifest, {"app/package.json": '{"name": "page"}'}, changed))
+    assert not recipe.rebuild and not recipe.regenerate
+
+
 def test_set_up_files_outside_the_tests_are_trusted_but_aliased_source_is_not(pull):
     config = (
         "export default { resolve: { alias: { sums: './src/other.js' } }, test: { setupFiles: ['./tools/boot'] } };"

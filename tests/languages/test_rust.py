@@ -134,3 +134,9 @@ macro_rules! sized {
     }
     assert {name for (_, name), d in found.items() if not d.public} == {"count", "reset", "sized"}
     assert (found["", "Cart"].doc, found["Bits", "add"].doc) == ("A cart.", "Adds.")
+
+
+@pytest.mark.parametrize(("count", "built"), [(1, "--tests"), (20, "--lib")])
+def test_the_image_is_built_in_the_profile_of_the_tests_and_without_very_many_of_them(tmp_path, count, built):
+    recipes, _ = detect(tmp_path, {f"tests/case_{number}.rs": TEST for number in range(count)})
+    assert recipes[0].build[-1].startswith(f"cargo test --no-run {built} ")

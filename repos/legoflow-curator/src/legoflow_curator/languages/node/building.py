@@ -9,7 +9,7 @@ from functools import cache
 from legoflow_curator.languages.classify import Kind, classify
 from legoflow_curator.languages.node import imports
 from legoflow_curator.languages.node.commands import commands
-from legoflow_curator.languages.node.project import Package
+from legoflow_curator.languages.node.project import Package, package_of
 from legoflow_curator.languages.reach import steps_to
 from legoflow_curator.sources.git import Tree
 
@@ -44,6 +44,13 @@ def needing_build(package: Package, files: Sequence[str]) -> set[str]:
         edges = imports.reached(tree, files)
         needing |= steps_to(edges, [file for file in edges if _packages(tree, file) & siblings]).keys() & set(files)
     return needing
+
+
+def within_reach(package: Package, tests: Sequence[str], sources: Sequence[str]) -> list[str]:
+    """Without the files of a package that stands apart, such as a demonstration, which the tests never load."""
+    tree, own = package.tree, {package, *package.above, *package.members.values()}
+    reached = imports.reached(tree, tests)
+    return [path for path in sources if path in tree and (path in reached or package_of(tree, [path]) in own)]
 
 
 def reads_source(package: Package, tests: Sequence[str], sources: Sequence[str]) -> bool:

@@ -142,7 +142,8 @@ def _plan(change: Change) -> Plan | None:
     node = max(wanted, toolchain.oldest_for(package.root, manager), 20 if runner == "node-test" else 0)
     omitted = ((*pair, "") for pair in origins.omitted(nearest, package.root, manager.lock))
     plan = Plan(package, runner, manager, node, (*omitted, *origins.dropped(change.base, package.root, manager.lock)))
-    if not building.needs_build(nearest, [*tests, *(path for path in change.source_paths if path in change.merged)]):
+    sources = building.within_reach(nearest, tests, change.source_paths)
+    if not building.needs_build(nearest, [*tests, *sources]):
         return plan
     # Tests that read the fixed code as source need a new build only for what is untracked.
     once = building.reads_source(nearest, tests, change.source_paths)

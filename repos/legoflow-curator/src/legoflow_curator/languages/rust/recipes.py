@@ -24,6 +24,7 @@ _FETCHES = 70
 """Earlier releases clone the registry's whole index, so a later cargo fetches for them."""
 _FETCHER = "rust=1.72"
 _SHARED_EVERY = 8
+_MOST_BUILT_AHEAD = 12
 _NIGHTLY = {"RUSTC_BOOTSTRAP": "1"}
 _UNUSED = ("share/doc", "lib/gcc", "libexec/gcc", "bin/*-conda-*", "x86_64-conda-*", "aarch64-conda-*")
 """The manuals, and conda-forge's C compiler: Debian's links against Debian's libraries."""
@@ -106,6 +107,9 @@ def _recipe(change: Change, root: Package, minor: int, wanted: dict[Package, lis
         shlex.join([f"--manifest-path={package.path('Cargo.toml')}", f"--features={','.join(names)}"])
         for package, names in wanted.items()
     ]
+    # Any fix has each test crate linked again, so it does not pay to build very many ahead.
+    ahead = ["--lib" if len(package.test_crates) > _MOST_BUILT_AHEAD else "--tests" for package in wanted]
+    builds = (f"cargo test --no-run {crates} {option} || true" for crates, option in zip(ahead, options, strict=True))
     home = f"workspace={shlex.quote(root.folder)}"
     return Recipe(
         toolchain=(f"rust<1.{minor + 1}",),
@@ -116,7 +120,7 @@ def _recipe(change: Change, root: Package, minor: int, wanted: dict[Package, lis
         files=_files(change, root),
         freeze=(home, script("stand_ins.sh"), script("freeze.sh")),
         install=(home, script("stand_ins.sh"), script("install.sh"), *(f"warm {option}" for option in options)),
-        build=(home, script("build.sh"), *(f"cargo test --no-run --tests {option} || true" for option in options)),
+        build=(home, script("build.sh"), *builds),
         workdir=root.folder,
         runner="cargo",
         runner_options={"features": {package.name: names for package, names in wanted.items()}},

@@ -20,7 +20,8 @@ def go(*arguments: str, mode: str = "mod") -> list[str]:
 
 
 def release(module: str) -> str:
-    versions = [version for version in go("list", "-m", "-versions", module)[1:] if "-" not in version]
+    # To leave out the retracted ones, Go would read the latest go.mod, which may be too new for it.
+    versions = [version for version in go("list", "-m", "-versions", "-retracted", module)[1:] if "-" not in version]
 
     def day(version: str) -> str:
         return "".join(go("list", "-m", "-f", '{{.Time.UTC.Format "2006-01-02T15:04:05Z"}}', f"{module}@{version}"))
