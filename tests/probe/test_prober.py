@@ -177,6 +177,12 @@ def test_a_slow_test_is_left_out_and_its_time_goes_to_others(probe):
     assert (done.dropped, done.pass_to_pass) == ({slow.id: "slow"}, ids(*rest))
 
 
+def test_a_slow_unchanged_test_is_not_run_on_the_stub(probe):
+    slow = replace(OLD, seconds=30)
+    done = probe(NEW, slow, stubs=[STUB], breaks=unloadable(BUG))
+    assert (done.fail_to_pass, done.dropped, done.suite.turns[STUB, slow.id]) == (ids(NEW), {slow.id: "slow"}, 0)
+
+
 def test_a_pull_request_with_no_failing_test_pays_for_no_other_run(probe):
     done = probe(Case("test_area"), *others(3))
     assert not done.fail_to_pass and set(done.suite.turns.values()) == {1} and len(done.suite.turns) == 2

@@ -13,7 +13,7 @@ from legoflow_curator.grader.report import Report
 from legoflow_curator.languages import suite_of
 from legoflow_curator.languages.base import Targets
 from legoflow_curator.languages.locator import Locator
-from legoflow_curator.probe.budget import Rest, costly, joined, widen
+from legoflow_curator.probe.budget import SLOW_SECONDS, Rest, costly, joined, widen
 from legoflow_curator.probe.causes import run_alone, try_stubs
 from legoflow_curator.probe.ids import with_loose_ids
 from legoflow_curator.probe.lessons import Known, Lessons
@@ -98,9 +98,12 @@ class Prober:
 
     def _with_stub(self, sides: Sides, results: TestResults) -> tuple[bytes, TestResults]:
         selection = select(results)
-        if not (failing := results.with_fix(selection.fail_to_pass | selection.blocked)):
+        blocked = results.with_fix(selection.blocked.difference(results.touched))
+        slow = [result.id for result in blocked if result.seconds > SLOW_SECONDS]
+        if not (failing := results.with_fix((selection.fail_to_pass | selection.blocked).difference(slow))):
             return NO_PATCH, results
-        stub, run = try_stubs(sides, self.locator.change, results, failing)
+        scope = replace(results.scope, slow=(*results.scope.slow, *slow))
+        stub, run = try_stubs(sides, self.locator.change, replace(results, scope=scope), failing)
         return stub, replace(results, stub=run)
 
     def _is_local(self, results: TestResults) -> bool:

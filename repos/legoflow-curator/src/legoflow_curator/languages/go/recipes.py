@@ -22,6 +22,8 @@ OLDEST = 13
 """The first release that takes modules from a proxy."""
 _NOT_ON_CONDA = 14
 _FIRST_WITH_WORKSPACES = 18
+_FOR_FIRST_TAGS = 17
+"""The modules of golang.org/x were first tagged in 2022, and those releases need this."""
 _MOST_MODULES = 3
 _ENV = {"GOMODCACHE": "/opt/modules", "GOCACHE": f"{paths.CACHE}/go", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
 _BEFORE_1_16 = {"GOPATH": "/opt/go", "GOMODCACHE": "/opt/go/pkg/mod", "GO111MODULE": "on"}
@@ -48,7 +50,7 @@ def detect(change: Change) -> Iterator[Recipe]:
             possible = max(minor, module.go_version[1], OLDEST)
             yield _recipe(change, module, possible + (possible == _NOT_ON_CONDA))
     if not touched and not all_modules(change.merged):
-        yield _before_modules(change, max(current, 16))
+        yield _before_modules(change, max(current, _FOR_FIRST_TAGS))
 
 
 def _before_modules(change: Change, minor: int) -> Recipe:

@@ -6,10 +6,13 @@ A module proxy lists only tagged releases. A dependency that had none yet gets i
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from bisect import bisect_right
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 _MOST_ROUNDS = 8
 
@@ -19,9 +22,23 @@ def go(*arguments: str, mode: str = "mod") -> list[str]:
     return subprocess.run(["go", *arguments], stdout=subprocess.PIPE, text=True, env=env, check=False).stdout.split()
 
 
+def releases(module: str) -> list[str]:
+    """Go itself lists none where the module's latest go.mod is too new for it."""
+    proxy = re.split("[,|]", go("env", "GOPROXY")[0])[0].rstrip("/")
+    path = re.sub("[A-Z]", lambda capital: f"!{capital[0].lower()}", module)
+    try:
+        with urlopen(f"{proxy}/{path}/@v/list", timeout=120) as answer:
+            listed = answer.read().decode().split()
+    except HTTPError as refusal:
+        if refusal.code >= 500:
+            raise
+        return []
+    tagged = (version for version in listed if "-" not in version)
+    return sorted(tagged, key=lambda version: [int(number) for number in re.findall(r"\d+", version)])
+
+
 def release(module: str) -> str:
-    # To leave out the retracted ones, Go would read the latest go.mod, which may be too new for it.
-    versions = [version for version in go("list", "-m", "-versions", "-retracted", module)[1:] if "-" not in version]
+    versions = releases(module)
 
     def day(version: str) -> str:
         return "".join(go("list", "-m", "-f", '{{.Time.UTC.Format "2006-01-02T15:04:05Z"}}', f"{module}@{version}"))
@@ -43,6 +60,8 @@ def require(package: str) -> None:
 
 def main(path: str) -> None:
     go("mod", "init", path)
+    # A later one must list the dependencies of its dependencies too, or no package can be listed.
+    go("mod", "edit", "-go=1.16")
     shutil.rmtree("vendor", ignore_errors=True)
     asked: set[str] = set()
     for _ in range(_MOST_ROUNDS):
