@@ -201,6 +201,13 @@ def test_a_changed_demonstration_that_imports_the_built_package_asks_for_no_buil
     assert not recipe.rebuild and not recipe.regenerate
 
 
+@pytest.mark.parametrize(("body", "typical"), [("expect(add(1, 2)).to.equal(3)", True), ("check(add, 3)", False)])
+def test_no_other_task_answers_for_the_cheats_where_a_helper_does_the_asserting(pull, body, typical):
+    changed = {"src/add.js": "exports.x = 1;", "test/add.test.js": f"it('adds', () => {body});"}
+    tests = [Result("test/add.test.js::adds", "passed", "test/add.test.js")]
+    assert NODE.is_typical(pull({"scripts": {"test": "mocha"}}, changed=changed), tests) is typical
+
+
 def test_set_up_files_outside_the_tests_are_trusted_but_aliased_source_is_not(pull):
     config = (
         "export default { resolve: { alias: { sums: './src/other.js' } }, test: { setupFiles: ['./tools/boot'] } };"

@@ -15,7 +15,7 @@ from legoflow_curator.gates.candidate import Candidate
 from legoflow_curator.gates.registry import Answer, generation
 from legoflow_curator.grader.report import Result
 from legoflow_curator.grader.spec import Spec
-from legoflow_curator.languages import suite_of
+from legoflow_curator.languages import load_language, suite_of
 from legoflow_curator.languages.base import Cheat
 from legoflow_curator.probe.sides import for_wrong_fixes
 
@@ -27,7 +27,8 @@ def check(candidate: Candidate) -> Answer:
     untried = set(suite.cheat_kinds) - {cheat.kind for cheat in cheats}
     if not suite.has_own_guards:
         return _untried(min(untried)) if untried else _try_all(candidate, cheats, aimed_at, must_run=True)
-    if not (candidate.as_made and candidate.state):
+    is_typical = load_language(candidate.change.language).is_typical(candidate.change, aimed_at)
+    if not (candidate.as_made and candidate.state and is_typical):
         return _try_all(candidate, cheats, aimed_at)
     whole = _note_path(candidate, candidate.state)
     # Where the tests do not compile, most cheats never get to run. Such a task cannot answer for one where they do.

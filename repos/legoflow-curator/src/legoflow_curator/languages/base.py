@@ -235,6 +235,10 @@ class Language(ABC):
         named = [test for test in tests if test.name and test.name in result.id]
         return max(named, key=lambda test: (len(test.name), test.owner in result.id, len(test.owner)), default=None)
 
+    def is_typical(self, change: Change, tests: Sequence[Result]) -> bool:
+        """Whether these tests get the usual guards, so that the cheats tried on another task answer for them."""
+        return True
+
     @abstractmethod
     def cheats(self, change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
         """At least one of each of `cheat_kinds`, and any more that this runner allows, aimed at these tests."""

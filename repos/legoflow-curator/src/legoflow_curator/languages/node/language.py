@@ -20,6 +20,7 @@ from legoflow_curator.languages.node import (
     toolchain,
     unserved,
 )
+from legoflow_curator.languages.node.grading.styles import styles
 from legoflow_curator.languages.node.project import package_of
 from legoflow_curator.languages.node.stubs import NodeDialect
 from legoflow_curator.languages.stubbing.making import stubs
@@ -88,6 +89,10 @@ class JavaScript(ParsedLanguage):
 
     def locate(self, result: Result, tests: Sequence[Definition]) -> Definition | None:
         return suites.locate(result, tests)
+
+    def is_typical(self, change: Change, tests: Sequence[Result]) -> bool:
+        """Assertions are planted as a file spells them."""
+        return any(styles(change.merged.text(test.target), mock="", context=True) for test in tests[:1])
 
     def cheats(self, change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
         return cheats.cheats(change, recipe, fail_to_pass)
