@@ -201,7 +201,15 @@ def test_a_changed_demonstration_that_imports_the_built_package_asks_for_no_buil
     assert not recipe.rebuild and not recipe.regenerate
 
 
-@pytest.mark.parametrize(("body", "typical"), [("expect(add(1, 2)).to.equal(3)", True), ("check(add, 3)", False)])
+@pytest.mark.parametrize(
+    ("body", "typical"),
+    [
+        ("expect(add(1, 2)).to.equal(3)", True),
+        ("check(add, 3)", False),
+        ("check(add, name.match(/a/))", False),
+        ("require('tap').equal(add(1, 2), 3)", True),
+    ],
+)
 def test_no_other_task_answers_for_the_cheats_where_a_helper_does_the_asserting(pull, body, typical):
     changed = {"src/add.js": "exports.x = 1;", "test/add.test.js": f"it('adds', () => {body});"}
     tests = [Result("test/add.test.js::adds", "passed", "test/add.test.js")]

@@ -21,6 +21,7 @@ from legoflow_curator.languages.node import (
     unserved,
 )
 from legoflow_curator.languages.node.grading.styles import styles
+from legoflow_curator.languages.node.imports import specifiers
 from legoflow_curator.languages.node.project import package_of
 from legoflow_curator.languages.node.stubs import NodeDialect
 from legoflow_curator.languages.stubbing.making import stubs
@@ -91,8 +92,9 @@ class JavaScript(ParsedLanguage):
         return suites.locate(result, tests)
 
     def is_typical(self, change: Change, tests: Sequence[Result]) -> bool:
-        """Assertions are planted as a file spells them."""
-        return any(styles(change.merged.text(test.target), mock="", context=True) for test in tests[:1])
+        """Assertions are planted as a file spells them. Only under some runners is a call such as `.match()` one."""
+        text = change.merged.text(tests[0].target)
+        return bool(styles(text, mock="", context=not {"tap", "tape", "ava"}.isdisjoint(specifiers(text))))
 
     def cheats(self, change: Change, recipe: Recipe, fail_to_pass: Sequence[Result]) -> list[Cheat]:
         return cheats.cheats(change, recipe, fail_to_pass)
