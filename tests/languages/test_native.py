@@ -57,6 +57,27 @@ def test_a_switch_that_the_project_says_to_disable_is_turned_off(tmp_path):
         assert amended.build[0].endswith("-DX_GTEST_TESTS=OFF -DX_TESTS=ON") and not C.amend(change, amended, log)
 
 
+def test_a_switch_that_is_on_by_default_is_turned_off_too(tmp_path):
+    log = "CMake Error at CMakeLists.txt:3 (message):\n  No sources. Give a path, or disable X_USE_BUNDLED."
+    with change_of(history_with(tmp_path, {}, {"tests/high.c": HIGH_TEST}), 1) as change:
+        amended = C.amend(change, next(C.recipes(change)), log)
+        assert "-DX_USE_BUNDLED=OFF" in amended.build[0] and not C.amend(change, amended, log)
+
+
+def test_a_makefile_beside_the_tests_is_tried_last(tmp_path):
+    files = {"tests/Makefile": "test: high.c\n\t$(CC) -o test high.c ../src/tally.c\n"}
+    with change_of(history_with(tmp_path, files, {"tests/high.c": HIGH_TEST}), 1) as change:
+        assert [(each.runner, each.workdir) for each in C.recipes(change)] == [("cmake", "."), ("make", "tests")]
+
+
+def test_a_file_of_cases_is_run_by_the_script_that_names_it(tmp_path):
+    scripts = {"tests/all.sh": "tally --run tally.test\n", "tests/help.sh": "tally -h\n"}
+    build = CMAKE + "".join(f"add_test(NAME x COMMAND {name})\n" for name in scripts)
+    files = scripts | {"CMakeLists.txt": build, "tests/tally.test": "1\n"}
+    with change_of(history_with(tmp_path, files, {"tests/tally.test": "1\n2\n"}), 1) as change:
+        assert C.targets(change, next(C.recipes(change))).changed == ("tests/all.sh",)
+
+
 def test_tests_that_are_compiled_into_the_program_are_run_by_every_script(tmp_path):
     scripts = {"tests/self.sh": "tally --self-test\n", "tests/paths.sh": "tally src\n"}
     files = scripts | {"CMakeLists.txt": CMAKE + "".join(f"add_test(NAME x COMMAND {name})\n" for name in scripts)}

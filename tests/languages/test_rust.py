@@ -140,3 +140,19 @@ macro_rules! sized {
 def test_the_image_is_built_in_the_profile_of_the_tests_and_without_very_many_of_them(tmp_path, count, built):
     recipes, _ = detect(tmp_path, {f"tests/case_{number}.rs": TEST for number in range(count)})
     assert recipes[0].build[-1].startswith(f"cargo test --no-run {built} ")
+
+
+@pytest.mark.parametrize(
+    ("library", "errors", "is_the_bug"),
+    [
+        ("[lib]\nproc-macro = true\n", "error[E0277]: no Display\n  in this derive macro expansion", True),
+        ("[lib]\nproc-macro = true\n", "error: proc-macro derive panicked", True),
+        ("[lib]\nproc-macro = true\n", "error[E0432]: unresolved import `other`", False),
+        ("", "error[E0277]: no Display\n  in this derive macro expansion", False),
+    ],
+)
+def test_a_compile_error_is_the_bug_where_the_fix_is_in_a_procedural_macro(tmp_path, library, errors, is_the_bug):
+    history = History(tmp_path / "shop", FILES | {"Cargo.toml": MANIFEST + library})
+    history.squash(1, "Fix", FIX)
+    with change_of(history, 1) as change:
+        assert RUST.fails_in_the_compiler(change, errors) is is_the_bug

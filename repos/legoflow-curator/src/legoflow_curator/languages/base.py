@@ -226,6 +226,10 @@ class Language(ABC):
         """Members that this code reaches by a string, where no compiler sees it."""
         return set()
 
+    def fails_in_the_compiler(self, change: Change, errors: str) -> bool:
+        """Whether the fixed code runs while the tests compile, so that these errors are the bug itself."""
+        return False
+
     def private_names_in_the_way(self, change: Change, errors: str) -> set[str]:
         """Private members of the buggy source that a compiler's errors show the tests to need gone."""
         return set()

@@ -154,7 +154,7 @@ class Fairness:
         return self._private & (used | self.language.reflected_names(text)) | changed & missed | in_the_way
 
     def _check_compile_errors(self, selection: Selection) -> None:
-        """Tests that do not compile have failed only if the errors come from what the fix adds."""
+        """Tests that do not compile have failed only if the errors come from what the fix adds or mends."""
         if self.results.stub_loads:
             return
         declared = {name for n in self.definitions for name in (n.called_as, n.definition.owner, *n.new_parameters)}
@@ -163,7 +163,8 @@ class Fairness:
             breakage = self.results.before[0].breakage(result.target)
             if result.id in self.results.before[0].results or not breakage or breakage.kind != "compile":
                 continue
-            if not declared & words(breakage.message):
+            is_the_bug = self.language.fails_in_the_compiler(self.change, breakage.message)
+            if not (is_the_bug or declared & words(breakage.message)):
                 detail = "The tests do not compile before the fix, and the errors name nothing that the fix adds."
                 raise Halt(Reason.BROKEN_BEFORE, detail, breakage.message)
 

@@ -10,6 +10,7 @@ from legoflow_curator.domain.recipe import Recipe
 from legoflow_curator.grader import paths
 from legoflow_curator.languages.native import options
 from legoflow_curator.languages.native.grading.buildfiles import is_build_file
+from legoflow_curator.languages.native.grading.model import UNIT
 from legoflow_curator.languages.native.options import read
 from legoflow_curator.sources.change import Change
 from legoflow_curator.sources.git import Tree
@@ -47,6 +48,10 @@ def detect(change: Change) -> Iterator[Recipe]:
         for system in sorted(present, key=lambda system: not _mentions_tests(tree, workdir, system)):
             for recipe in _BUILDERS[system](change, workdir):
                 yield without_project(change, _regenerating(change, recipe))
+    # The tests may have a makefile that nothing above them calls.
+    for home in sorted({posixpath.dirname(path) for path in change.tests.paths if UNIT.fullmatch(path)} - {""})[:1]:
+        if not common.is_relative_to(home):
+            yield from (without_project(change, recipe) for recipe in _make(change, home))
 
 
 def for_scripts(change: Change, detected: Sequence[Recipe]) -> Recipe | None:
@@ -159,6 +164,8 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe:
     for name in re.findall(r"(?:[Dd]isable|[Tt]urn off)\s+([A-Z]\w*_\w+)", log.partition("CMake Error")[2])[:1]:
         if (build := tuple(line.replace(f"-D{name}=ON", f"-D{name}=OFF") for line in recipe.build)) != recipe.build:
             return recipe.model_copy(update={"build": build})
+        if not any(f"-D{name}=" in line for line in recipe.build):
+            return _with_cmake_option(recipe, f"-D{name}=OFF")
     if re.search(r"only available (with|from) .?(-std=)?[cC]\+\+2", log):
         return _with_cmake_option(recipe, _NEW_STANDARD)
     if re.search(r"undefined reference to|Uninstantiated", log) and change.language == "cpp":

@@ -10,7 +10,7 @@ from legoflow_curator.languages.native.grading.buildfiles import is_build_file
 from legoflow_curator.languages.native.grading.model import UNIT
 from legoflow_curator.languages.native.includes import Includes
 from legoflow_curator.languages.reach import ranked
-from legoflow_curator.languages.readers import readers, stem_of
+from legoflow_curator.languages.readers import naming, readers, stem_of
 from legoflow_curator.sources.change import Change
 from legoflow_curator.sources.git import EXECUTABLE, Tree
 
@@ -40,7 +40,9 @@ def _users(change: Change, runnable: list[str], touched: list[str]) -> list[str]
     homes = set(map(posixpath.dirname, change.source_paths))
     if any(UNIT.fullmatch(path) and posixpath.dirname(path) in homes for path in touched):
         return runnable
-    return readers(change.merged, runnable, touched)
+    return naming(change.merged, runnable, map(posixpath.basename, touched)) or readers(
+        change.merged, runnable, touched
+    )
 
 
 def _scripts(tree: Tree, inside: list[str], units: list[str]) -> list[str]:
@@ -51,7 +53,15 @@ def _scripts(tree: Tree, inside: list[str], units: list[str]) -> list[str]:
     words = set(re.findall(r"\w+", build))
     stems = {stem_of(path) for path in units}
     scripts = (path for path in inside if path.endswith(_SCRIPTS) or tree.entries[path].mode == EXECUTABLE)
-    return [p for p in scripts if stem_of(p) not in stems and _is_named(stem_of(p), build, words)]
+    named = [p for p in scripts if stem_of(p) not in stems and _is_named(stem_of(p), build, words)]
+    return [path for path in named if not _is_input(tree, path, named)]
+
+
+def _is_input(tree: Tree, path: str, scripts: list[str]) -> bool:
+    """A `.test` file is a script to Automake, and in other projects the cases that a script reads."""
+    if not path.endswith(".test") or tree.entries[path].mode == EXECUTABLE or tree.text(path).startswith("#!"):
+        return False
+    return bool(naming(tree, [other for other in scripts if other != path], [posixpath.basename(path)]))
 
 
 def _other_projects(tree: Tree, own: list[str]) -> tuple[str, ...]:

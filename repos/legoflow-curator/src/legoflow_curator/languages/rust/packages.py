@@ -35,6 +35,10 @@ class Package:
         return str(self.manifest.get("lib", {}).get("name", self.name)).replace("-", "_")
 
     @property
+    def is_procedural_macro(self) -> bool:
+        return bool(self.manifest.get("lib", {}).get("proc-macro"))
+
+    @property
     def edition(self) -> str:
         own = self.manifest["package"].get("edition", "2015")
         return str(self.workspace.manifest["workspace"]["package"]["edition"] if isinstance(own, dict) else own)
