@@ -64,6 +64,17 @@ def test_a_switch_that_is_on_by_default_is_turned_off_too(tmp_path):
         assert "-DX_USE_BUNDLED=OFF" in amended.build[0] and not C.amend(change, amended, log)
 
 
+@pytest.mark.parametrize(
+    "error",
+    ["size of array 'altStackMem' is not an integral", "call to non-'constexpr' function 'long int sysconf(int)'"],
+)
+def test_an_old_framework_is_built_without_its_signal_handlers(tmp_path, error):
+    with change_of(cpp_history(tmp_path / "span"), 1) as change:
+        amended = CPP.amend(change, next(CPP.recipes(change)), error)
+        assert amended.env["CXXFLAGS"] == "-DCATCH_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_NO_POSIX_SIGNALS"
+        assert not CPP.amend(change, amended, error)
+
+
 def test_a_makefile_beside_the_tests_is_tried_last(tmp_path):
     files = {"tests/Makefile": "test: high.c\n\t$(CC) -o test high.c ../src/tally.c\n"}
     with change_of(history_with(tmp_path, files, {"tests/high.c": HIGH_TEST}), 1) as change:

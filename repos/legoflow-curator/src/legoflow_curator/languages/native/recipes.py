@@ -35,6 +35,9 @@ _FRAMEWORKS = re.compile(r"(?i)[/:](google/googletest|catchorg/Catch2|(doctest|o
 _FROM_DEBIAN = "-DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=ALWAYS -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest"
 _NEW_STANDARD = "-DCMAKE_CXX_STANDARD=23"
 _UNDEFINED = " -fsanitize=undefined -fno-sanitize-recover=undefined"
+_SIGNAL_STACK = re.compile(r"size of array .altStackMem.|non-.constexpr. function .long int sysconf")
+"""Catch2 and doctest from before 2021 take the size of a signal stack for a constant, which glibc 2.34 ended."""
+_NO_SIGNALS = "-DCATCH_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_NO_POSIX_SIGNALS"
 _CMAKE = "cmake -S ."
 _CUSTOM = re.compile(r"(?i)add_custom_command\s*\(\s*OUTPUT|\bBYPRODUCTS\b|\b(custom_target|generator)\s*\(")
 
@@ -166,6 +169,9 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe:
             return recipe.model_copy(update={"build": build})
         if not any(f"-D{name}=" in line for line in recipe.build):
             return _with_cmake_option(recipe, f"-D{name}=OFF")
+    flags = recipe.env.get("CXXFLAGS", "")
+    if _SIGNAL_STACK.search(log) and _NO_SIGNALS not in flags:
+        return recipe.model_copy(update={"env": recipe.env | {"CXXFLAGS": f"{flags} {_NO_SIGNALS}".strip()}})
     if re.search(r"only available (with|from) .?(-std=)?[cC]\+\+2", log):
         return _with_cmake_option(recipe, _NEW_STANDARD)
     if re.search(r"undefined reference to|Uninstantiated", log) and change.language == "cpp":
