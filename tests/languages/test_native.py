@@ -75,6 +75,13 @@ def test_an_old_framework_is_built_without_its_signal_handlers(tmp_path, error):
         assert not CPP.amend(change, amended, error)
 
 
+def test_a_lesson_that_is_learnt_hides_no_other_in_the_same_log(tmp_path):
+    log = "fatal: Could not resolve host\nundefined reference to `helper'"
+    with change_of(cpp_history(tmp_path / "span"), 1) as change:
+        twice = CPP.amend(change, CPP.amend(change, next(CPP.recipes(change)), log), log)
+        assert "FETCHCONTENT_TRY_FIND_PACKAGE_MODE" in twice.build[0] and twice.runner_options == {"whole": True}
+
+
 def test_a_makefile_beside_the_tests_is_tried_last(tmp_path):
     files = {"tests/Makefile": "test: high.c\n\t$(CC) -o test high.c ../src/tally.c\n"}
     with change_of(history_with(tmp_path, files, {"tests/high.c": HIGH_TEST}), 1) as change:

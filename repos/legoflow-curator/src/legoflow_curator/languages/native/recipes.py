@@ -160,24 +160,24 @@ def _essence(name: str) -> str:
 
 
 def amend(change: Change, recipe: Recipe, log: str) -> Recipe:
-    """`recipe` itself where the log teaches nothing."""
+    """`recipe` itself where the log teaches nothing new."""
+    return next((better for better in _amendments(change, recipe, log) if better != recipe), recipe)
+
+
+def _amendments(change: Change, recipe: Recipe, log: str) -> Iterator[Recipe]:
+    if _SIGNAL_STACK.search(log) and _NO_SIGNALS not in (flags := recipe.env.get("CXXFLAGS", "")):
+        yield recipe.model_copy(update={"env": recipe.env | {"CXXFLAGS": f"{flags} {_NO_SIGNALS}".strip()}})
     if _FETCHES.search(log) and _fetches_only_frameworks(change, recipe, log):
-        return _with_cmake_option(recipe, _FROM_DEBIAN)
+        yield _with_cmake_option(recipe, _FROM_DEBIAN)
     # A project may name the switch that does without what it cannot find.
     for name in re.findall(r"(?:[Dd]isable|[Tt]urn off)\s+([A-Z]\w*_\w+)", log.partition("CMake Error")[2])[:1]:
-        if (build := tuple(line.replace(f"-D{name}=ON", f"-D{name}=OFF") for line in recipe.build)) != recipe.build:
-            return recipe.model_copy(update={"build": build})
-        if not any(f"-D{name}=" in line for line in recipe.build):
-            return _with_cmake_option(recipe, f"-D{name}=OFF")
-    flags = recipe.env.get("CXXFLAGS", "")
-    if _SIGNAL_STACK.search(log) and _NO_SIGNALS not in flags:
-        return recipe.model_copy(update={"env": recipe.env | {"CXXFLAGS": f"{flags} {_NO_SIGNALS}".strip()}})
+        build = tuple(line.replace(f"-D{name}=ON", f"-D{name}=OFF") for line in recipe.build)
+        yield _with_cmake_option(recipe.model_copy(update={"build": build}), f"-D{name}=OFF")
     if re.search(r"only available (with|from) .?(-std=)?[cC]\+\+2", log):
-        return _with_cmake_option(recipe, _NEW_STANDARD)
+        yield _with_cmake_option(recipe, _NEW_STANDARD)
     if re.search(r"undefined reference to|Uninstantiated", log) and change.language == "cpp":
         # A test file that was left out may hold a helper of the others.
-        return recipe.model_copy(update={"runner_options": recipe.runner_options | {"whole": True}})
-    return recipe
+        yield recipe.model_copy(update={"runner_options": recipe.runner_options | {"whole": True}})
 
 
 def _fetches_only_frameworks(change: Change, recipe: Recipe, log: str) -> bool:
