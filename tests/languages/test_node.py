@@ -237,6 +237,27 @@ def test_a_fix_of_types_alone_is_graded_by_the_type_checker(pull, fixed, checked
     assert ("typecheck" in NODE.runner_options(change, first(change))) is checked
 
 
+def test_yarn_4_is_of_the_declared_minor_version(pull):
+    change = pull(
+        {"packageManager": "yarn@4.10.2", "scripts": {"test": "jest"}}, {"yarn.lock": "__metadata:\n  version: 8\n"}
+    )
+    assert "@yarnpkg/cli-dist@4.10" in first(change).model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_target"),
+    [
+        ("function check(name) {\n\n  test(`${name}`, () => {});\n}\nexport default check;\n", False),
+        ("export const cases = [1];\n\ndescribe('sums', () => {\n  test('adds', () => {});\n});\n", True),
+        ("for (const name of ['a']) {\n  test(`${name}`, () => {});\n}\nexport {};\n", True),
+    ],
+)
+def test_a_helper_that_declares_tests_for_its_callers_is_not_run_by_itself(pull, text, is_target):
+    changed = {"src/add.js": "module.exports = (a, b) => a + b;\n", "test/add.test.js": TEST, "test/check.js": text}
+    change = pull({"scripts": {"test": "jest"}}, changed=changed)
+    assert ("test/check.js" in NODE.targets(change, first(change)).changed) is is_target
+
+
 def test_a_changed_snapshot_runs_its_own_test(pull):
     changed = {"src/add.js": "module.exports = 1;\n", "test/__snapshots__/add.test.js.snap": "new"}
     change = pull(

@@ -21,6 +21,7 @@ HOLDS_TESTS = re.compile(
     r"(?m)^\s*(await )?(\w+\.)?(describe|suite|it|test|tape|tap|t)(\.\w+)*(\(\s*['\"`]|\.each\b)"
     r"|^\s*\w*[tT]ester\.run\(|(from |require\()['\"](tap|tape|ava|node:test)['\"]"
 )
+_EXPORTS = re.compile(r"(?m)^(export (?!\{\s*\}|type |interface )|module\.exports\b)")
 _MOST_READERS = 8
 
 
@@ -80,7 +81,13 @@ def _is_test_file(change: Change, path: str) -> bool:
         return False
     if _SUPPORT.search(path):
         return bool(_NAMED_AS_TEST.search(path)) and "fixture" not in path
-    return bool(_NAMED_AS_TEST.search(path) or is_for_types_only(path) or HOLDS_TESTS.search(tree.text(path)))
+    return bool(_NAMED_AS_TEST.search(path)) or is_for_types_only(path) or _declares_tests(tree.text(path))
+
+
+def _declares_tests(text: str) -> bool:
+    """One that exports something, and declares tests only within functions, does so for the files that call it."""
+    found = [match[0].lstrip("\r\n") for match in HOLDS_TESTS.finditer(text)]
+    return bool(found) and not (_EXPORTS.search(text) and all(line[0].isspace() for line in found))
 
 
 def _stem(path: str) -> str:

@@ -28,8 +28,9 @@ NPM = Manager("npm", "package-lock.json")
 
 
 def manager(root: Package) -> Manager:
-    """Of several lock files, that of the declared manager. A major version's last release reads all its locks."""
-    declared = re.match(r"(\w+)@(\d+)", str(root.manifest.get("packageManager", "")))
+    """Of several lock files, that of the declared manager. A major version's last release reads all its locks, but a
+    later Yarn 4 rewrites them."""
+    declared = re.match(r"(\w+)@(\d+)(\.\d+)?", str(root.manifest.get("packageManager", "")))
     name, major = (declared[1], int(declared[2])) if declared else ("", 0)
     found = {}
     if lock := root.text("pnpm-lock.yaml"):
@@ -39,7 +40,9 @@ def manager(root: Package) -> Manager:
         found["pnpm"] = Manager("pnpm", "pnpm-lock.yaml", f"pnpm@{pnpm}", _PNPM_NEEDS_NODE.get(min(pnpm, 11), 16))
     if lock := root.text("yarn.lock"):
         version = re.search(r"__metadata:\s+version: (\d+)", lock)
-        berry = Manager("berry", "yarn.lock", f"@yarnpkg/cli-dist@{4 if version and int(version[1]) > 6 else 3}", 18)
+        minor = declared[3] or "" if declared and (name, major) == ("yarn", 4) else ""
+        release = f"4{minor}" if version and int(version[1]) > 6 else "3"
+        berry = Manager("berry", "yarn.lock", f"@yarnpkg/cli-dist@{release}", 18)
         found["yarn"] = berry if version else Manager("yarn", "yarn.lock", "yarn@1")
     if root.has("npm-shrinkwrap.json") or root.has(NPM.lock):
         found["npm"] = Manager("npm", "npm-shrinkwrap.json") if root.has("npm-shrinkwrap.json") else NPM
