@@ -253,9 +253,9 @@ def test_yarn_4_is_of_the_declared_minor_version(pull):
     ],
 )
 def test_a_helper_that_declares_tests_for_its_callers_is_not_run_by_itself(pull, text, is_target):
-    changed = {"src/add.js": "module.exports = (a, b) => a + b;\n", "test/add.test.js": TEST, "test/check.js": text}
+    changed = {"src/add.js": "module.exports = (a, b) => a + b;\n", "test/add.test.js": TEST, "test/run-test.js": text}
     change = pull({"scripts": {"test": "jest"}}, changed=changed)
-    assert ("test/check.js" in NODE.targets(change, first(change)).changed) is is_target
+    assert ("test/run-test.js" in NODE.targets(change, first(change)).changed) is is_target
 
 
 def test_a_changed_snapshot_runs_its_own_test(pull):

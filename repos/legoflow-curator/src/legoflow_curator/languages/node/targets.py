@@ -81,13 +81,13 @@ def _is_test_file(change: Change, path: str) -> bool:
         return False
     if _SUPPORT.search(path):
         return bool(_NAMED_AS_TEST.search(path)) and "fixture" not in path
-    return bool(_NAMED_AS_TEST.search(path)) or is_for_types_only(path) or _declares_tests(tree.text(path))
-
-
-def _declares_tests(text: str) -> bool:
-    """One that exports something, and declares tests only within functions, does so for the files that call it."""
-    found = [match[0].lstrip("\r\n") for match in HOLDS_TESTS.finditer(text)]
-    return bool(found) and not (_EXPORTS.search(text) and all(line[0].isspace() for line in found))
+    if is_for_types_only(path):
+        return True
+    declared = [match[0].lstrip("\r\n") for match in HOLDS_TESTS.finditer(tree.text(path))]
+    # One that exports something, and declares tests only within functions, does so for the files that call it.
+    if declared and all(line[0].isspace() for line in declared) and _EXPORTS.search(tree.text(path)):
+        return bool(re.search(r"\.(test|spec)\.\w+$", path))
+    return bool(declared or _NAMED_AS_TEST.search(path))
 
 
 def _stem(path: str) -> str:
