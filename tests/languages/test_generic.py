@@ -56,6 +56,12 @@ def test_a_planted_copy_differs_in_what_the_new_lines_expect(change):
     assert "area 2 4 | grep 6" in second["tests/area.sh"]
 
 
+@pytest.mark.parametrize("command", ["sh 'run' {stem}", "echo \\'\n./run {stem}", "x=$(./run {stem}) # it's 1"])
+def test_the_driver_is_found_however_the_command_is_quoted(change, command):
+    recipe = Recipe(runner="command", runner_options={"command": command, "files": ["tests/*.sh"]})
+    assert suite_of(change, recipe).runner_options(change, recipe)["drivers"] == ["run"]
+
+
 def test_wrong_options_are_named(change):
     recipe = Recipe(runner="command", runner_options={"command": "x", "report": "xml"})
     with pytest.raises(Halt, match=r"report: .*files: Field required"):

@@ -247,7 +247,7 @@ def test_yarn_4_is_of_the_declared_minor_version(pull):
 @pytest.mark.parametrize(
     ("text", "is_target"),
     [
-        ("function check(name) {\n\n  test(`${name}`, () => {});\n}\nexport default check;\n", False),
+        ("function check(name) {\n\n  test(name, () => {});\n}\nexport default check;\n", False),
         ("export const cases = [1];\n\ndescribe('sums', () => {\n  test('adds', () => {});\n});\n", True),
         ("for (const name of ['a']) {\n  test(`${name}`, () => {});\n}\nexport {};\n", True),
     ],

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -73,7 +72,7 @@ def options_of(recipe: Recipe) -> Options:
 
 def drivers(change: Change, recipe: Recipe) -> list[str]:
     """The repository's files that the command names. One that the fix changes is the product, not the harness."""
-    words = shlex.shlex(options_of(recipe).command, punctuation_chars=True)
+    words = re.findall(r"""[^\s"'`;|&()<>=]+""", options_of(recipe).command)
     named = {posixpath.normpath(f"{recipe.workdir}/{word}") for word in words}
     sources = change.project.sources(tuple(named))
     return sorted(path for path in named if path in change.merged and path not in (*change.fix.paths, *sources))

@@ -81,13 +81,15 @@ def _is_test_file(change: Change, path: str) -> bool:
         return False
     if _SUPPORT.search(path):
         return bool(_NAMED_AS_TEST.search(path)) and "fixture" not in path
-    if is_for_types_only(path):
+    if is_for_types_only(path) or re.search(r"\.(test|spec)\.\w+$", path):
         return True
-    declared = [match[0].lstrip("\r\n") for match in HOLDS_TESTS.finditer(tree.text(path))]
-    # One that exports something, and declares tests only within functions, does so for the files that call it.
-    if declared and all(line[0].isspace() for line in declared) and _EXPORTS.search(tree.text(path)):
-        return bool(re.search(r"\.(test|spec)\.\w+$", path))
-    return bool(declared or _NAMED_AS_TEST.search(path))
+    return bool(_NAMED_AS_TEST.search(path) or HOLDS_TESTS.search(tree.text(path))) and not _is_helper(tree.text(path))
+
+
+def _is_helper(text: str) -> bool:
+    """One that exports something, and declares tests only within functions, does so for the files that call it."""
+    indents = re.findall(r"(?m)^([ \t]*)(?:describe|suite|it|test)(?:\.\w+)*\(", text)
+    return bool(indents and all(indents) and _EXPORTS.search(text))
 
 
 def _stem(path: str) -> str:
