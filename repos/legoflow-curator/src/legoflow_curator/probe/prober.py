@@ -116,6 +116,10 @@ class Prober:
 
     def _confirm(self, sides: Sides, stub: bytes, results: TestResults) -> TestResults:
         results = self._read(self._repeat(sides, results))
+        if tests := results.with_fix(select(results).fail_to_pass):
+            # The fix's container would be idle. The tester remembers this run, and mostly the tests stay the same.
+            scope = scope_of(tests, results.scope, named=True)
+            sides.tester.run(sides.fix, scope, sides.limits(ample(results.runs_with_fix)))
         results = replace(results, alone=run_alone(sides, stub, results))
         return replace(results, stand_alone=_stand_alone(sides, results))
 
