@@ -9,8 +9,11 @@ from contextlib import contextmanager
 import pytest
 
 from legoflow_curator.gates.standing import Standing, standing
+from legoflow_curator.probe.lessons import Known, add_known, read_known
+from legoflow_curator.sandbox.images import image_name
 from legoflow_curator.tasks.layout import TaskDir
 from legoflow_curator.tasks.manifest import Manifest
+from legoflow_curator.tasks.record import read_record
 from tests.support.cli import ROOT, clean_env, command, curator, curator_json
 from tests.support.lengths import SETTINGS, honest, is_agent, verified, write_repository
 from tests.support.model_server import Fail, ModelServer
@@ -69,6 +72,27 @@ def test_with_a_node_killed_midway_it_makes_the_tasks_of_a_local_run(tmp_path):
         for path in ("instruction.md", "tests/expected.json", "solution/fix.patch", "environment/Dockerfile"):
             assert (task.root / path).read_bytes() == (other.root / path).read_bytes()
         assert standing(other) is Standing.VERIFIED
+
+
+@pytest.mark.extended
+def test_two_nodes_share_what_is_known_of_the_tests_and_freeze_the_same_dependencies(tmp_path):
+    others = {
+        "tests/test_shaky.py": "def test_shaky():\n    pass\n",
+        "tests/test_lost.py": "import lost\n\ndef test_lost():\n    pass\n",
+    }
+    history, workspace = two_fixes(tmp_path, **others), tmp_path / "ws"
+    env, shaky = clean_env(tmp_path / "home", **LOOPBACK), "tests/test_shaky.py::test_shaky"
+    lessons = workspace / "artifacts/state/lessons/local/shapes.json"
+    add_known(lessons, Known(wavered=frozenset([shaky])))
+    with two_nodes(env) as (_, settings):
+        (workspace / "config.yaml").write_text(json.dumps({"runtime_info": {"input": settings}}))
+        outcomes = curator_json(workspace, "farm", history.path, env=env)["pull_requests"]
+
+    first, second = tasks(workspace).values()
+    assert len({outcome["evidence"]["node"] for outcome in outcomes}) == 2
+    assert [read_record(task).selection.dropped[shaky] for task in (first, second)] == ["wavered-elsewhere"] * 2
+    assert [mark.split()[0] for mark in read_known(lessons).broken] == ["tests/test_lost.py"]
+    assert image_name(first.environment / "deps") == image_name(second.environment / "deps")
 
 
 @pytest.mark.extended

@@ -35,9 +35,9 @@ def shapes(folder, **extra):
     return History(folder / "shapes", FILES | extra)
 
 
-def fixed_shapes(folder):
+def fixed_shapes(folder, **extra):
     """With the bug fixed by pull request 1."""
-    history = shapes(folder)
+    history = shapes(folder, **extra)
     history.squash(1, "Fix the area of a rectangle", FIX, REPORT)
     return history
 
@@ -50,8 +50,8 @@ def base_image(folder):
     return build_image(Engine.connect(), context.folder, 1800, "base")
 
 
-def two_fixes(folder):
-    history = fixed_shapes(folder)
+def two_fixes(folder, **extra):
+    history = fixed_shapes(folder, **extra)
     test = NEW_TEST + "\n\ndef test_negative():\n    assert shapes.area(-2, 3) == 6\n"
     history.squash(
         2,
