@@ -148,6 +148,7 @@ def test_the_image_is_built_in_the_profile_of_the_tests_and_without_very_many_of
         ("[lib]\nproc-macro = true\n", "error[E0277]: no Display\n  in this derive macro expansion", True),
         ("[lib]\nproc-macro = true\n", "error: proc-macro derive panicked", True),
         ("[lib]\nproc-macro = true\n", "error[E0432]: unresolved import `other`", False),
+        ("[lib]\nproc-macro = true\n", "   Compiling proc-macro2 v1.0.0\nerror[E0432]: unresolved import", False),
         ("", "error[E0277]: no Display\n  in this derive macro expansion", False),
     ],
 )

@@ -116,9 +116,8 @@ class Prober:
 
     def _confirm(self, sides: Sides, stub: bytes, results: TestResults) -> TestResults:
         results = self._read(self._repeat(sides, results))
-        if tests := results.with_fix(select(results).fail_to_pass):
+        if (scope := _fail_to_pass(results)).tests:
             # The fix's container would be idle. The tester remembers this run, and mostly the tests stay the same.
-            scope = scope_of(tests, results.scope, named=True)
             sides.tester.run(sides.fix, scope, sides.limits(ample(results.runs_with_fix)))
         results = replace(results, alone=run_alone(sides, stub, results))
         return replace(results, stand_alone=_stand_alone(sides, results))
@@ -147,12 +146,14 @@ def _repeated(results: TestResults, tests: frozenset[str]) -> Scope:
     return Scope(targets, (*results.scope.slow, *(test for test in costly(results) if test not in tests)))
 
 
+def _fail_to_pass(results: TestResults) -> Scope:
+    return scope_of(results.with_fix(select(results).fail_to_pass), results.scope, named=True)
+
+
 def _stand_alone(sides: Sides, results: TestResults) -> bool:
-    tests = results.with_fix(select(results).fail_to_pass)
-    if not tests:
+    if not (scope := _fail_to_pass(results)).tests:
         return False
-    run = sides.run(sides.fix, scope_of(tests, results.scope, named=True), ample(results.runs_with_fix))
-    return all(run.passed(result.id) for result in tests)
+    return all(map(sides.run(sides.fix, scope, ample(results.runs_with_fix)).passed, scope.tests))
 
 
 def _nothing_passed(run: Report) -> Halt:

@@ -78,7 +78,7 @@ class Rust(ParsedLanguage):
     def fails_in_the_compiler(self, change: Change, errors: str) -> bool:
         packages = filter(None, (package_of(change.merged, path) for path in change.source_paths))
         in_macro = any(package.is_procedural_macro for package in packages)
-        return in_macro and bool(re.search(r"\b(derive|attribute|procedural) macro\b|proc.macro", errors))
+        return in_macro and bool(re.search(r"\b(derive|attribute|procedural) macro\b|proc.macro\b", errors))
 
     def private_names_in_the_way(self, change: Change, errors: str) -> set[str]:
         """A struct's literal or pattern must name every field."""
