@@ -55,6 +55,8 @@ class Builder:
     """Where pins are kept, so that a workspace's tasks share one layer for each toolchain."""
     on_shared: Callable[[str, str], object]
     """Is given the toolchain's image and the dependencies' as soon as they exist, before the project is built."""
+    reuse: bool = True
+    """Whether a freeze may be taken from other pull requests."""
 
     def build(self, recipe: Recipe, folder: Path, moment: Moment) -> Environment:
         """Write environment/ at `folder`, which must not exist, and build it."""
@@ -119,7 +121,7 @@ class Builder:
         recipe = context.recipe
         if not recipe.freeze and not recipe.files:
             return
-        shared = SharedFreeze.of(self.state / "frozen", self.change, recipe, image, moment)
+        shared = SharedFreeze.of(self.state / "frozen", self.change, recipe, image, moment) if self.reuse else None
         if shared and shared.restore(context.deps):
             return
         self.clock.note(f"Resolving the dependencies as of {moment.stamp}.")

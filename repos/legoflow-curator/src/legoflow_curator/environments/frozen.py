@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import posixpath
 import shutil
 import tempfile
 from contextlib import suppress
@@ -24,16 +23,15 @@ class SharedFreeze:
     def of(cls, store: Path, change: Change, recipe: Recipe, toolchain: str, moment: Moment) -> "SharedFreeze | None":
         """None where each pull request needs a freeze of its own."""
         language, tree = load_language(change.language), moment.tree
-        more: object
+        inputs: object
         if moment.is_shared:
-            inputs, more = [path for path in tree if change.role(path) is Kind.MANIFEST], moment.stamp
-        elif (undated := language.freeze_inputs(change, recipe)) is not None:
-            # A build may switch on whether a folder exists.
-            inputs, more = undated, sorted({posixpath.dirname(path) for path in tree})
-        else:
+            inputs = (
+                {path: tree.entries[path].blob for path in tree if change.role(path) is Kind.MANIFEST},
+                moment.stamp,
+            )
+        elif (inputs := language.freeze_inputs(change, recipe)) is None:
             return None
-        blobs = {path: tree.entries[path].blob for path in inputs}
-        facts = [change.pr.repository, recipe.key, toolchain, language.helper_files(), blobs, more]
+        facts = [change.pr.repository, recipe.key, toolchain, language.helper_files(), inputs]
         return cls(store / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24])
 
     def restore(self, deps: Path) -> bool:

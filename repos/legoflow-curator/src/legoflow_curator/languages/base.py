@@ -126,10 +126,10 @@ class Language(ABC):
         """Scripts that are put in /opt/deps before `freeze`, for every recipe of this language."""
         return {}
 
-    def freeze_inputs(self, change: Change, recipe: Recipe) -> list[str] | None:
-        """The files that alone decide what `freeze` gives, where neither the date nor the source matters.
+    def freeze_inputs(self, change: Change, recipe: Recipe) -> object:
+        """All of the merged tree that decides what `freeze` gives, as JSON values. None where the date matters too.
 
-        Pull requests in which they are the same then share one freeze.
+        Pull requests in which it is the same share one freeze.
         """
         return None
 

@@ -24,16 +24,15 @@ def make_prober(attempt: Attempt, engine: Engine, locator: Locator) -> Prober:
 
 def make_search(attempt: Attempt, prober: Prober, on_shared: Callable[[str, str], object]) -> Search:
     """Its images last as long as the attempt. `on_shared` is as in `Builder`."""
-    change, workspace = prober.locator.change, attempt.workspace
+    change, workspace, reuse = prober.locator.change, attempt.workspace, attempt.options.reuse_recipes
+    base_image = workspace.settings.machine.base_image
     search = Search(
-        Builder(
-            prober.engine, change, attempt.clock, workspace.settings.machine.base_image, workspace.state, on_shared
-        ),
+        Builder(prober.engine, change, attempt.clock, base_image, workspace.state, on_shared, reuse),
         prober,
         prober.locator,
         attempt.folder,
         memory=workspace.language_state(change.language) / "recipes" / change.pr.repository.lower(),
-        reuse=attempt.options.reuse_recipes,
+        reuse=reuse,
         log=attempt.log,
     )
     attempt.cleanup.callback(search.remove_images)

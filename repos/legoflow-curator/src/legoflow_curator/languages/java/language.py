@@ -43,7 +43,7 @@ class Java(ParsedLanguage):
     def too_old(self, change: Change) -> str:
         return "".join(build.too_old for build in find_builds(change)[:1])
 
-    def freeze_inputs(self, change: Change, recipe: Recipe) -> list[str] | None:
+    def freeze_inputs(self, change: Change, recipe: Recipe) -> object:
         return recipes.freeze_inputs(change, recipe)
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:

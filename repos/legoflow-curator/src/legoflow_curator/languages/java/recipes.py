@@ -1,5 +1,6 @@
 """Recipes for Java projects, and what can be learnt from their failures."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
@@ -50,11 +51,13 @@ def modules_of(recipe: Recipe) -> list[str]:
     return ["".join(found) for found in _MODULE.findall("\n".join(recipe.freeze))]
 
 
-def freeze_inputs(change: Change, recipe: Recipe) -> list[str] | None:
+def freeze_inputs(change: Change, recipe: Recipe) -> object:
     """Only for Maven's description. Gradle's scripts and a generator may read any file."""
     if len(recipe.freeze) != 1 or not _DESCRIBING.fullmatch(recipe.freeze[0]):
         return None
-    return [path for path in change.merged if _READ_BY_MAVEN.search(f"/{path}")]
+    blobs = {path: entry.blob for path, entry in change.merged.entries.items() if _READ_BY_MAVEN.search(f"/{path}")}
+    # A build may switch on whether a folder exists.
+    return blobs, sorted({posixpath.dirname(path) for path in change.merged})
 
 
 def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:

@@ -9,6 +9,7 @@ from legoflow_curator.grader.report import Result
 from legoflow_curator.languages.base import FROM_OUTSIDE, Cheat, Definition, Targets
 from legoflow_curator.languages.node import (
     cheats,
+    locked,
     mocks,
     options,
     outline,
@@ -58,6 +59,9 @@ class JavaScript(ParsedLanguage):
 
     def period_tree(self, change: Change, recipe: Recipe) -> Tree | None:
         return period.period_tree(change, recipe)
+
+    def freeze_inputs(self, change: Change, recipe: Recipe) -> object:
+        return locked.freeze_inputs(change, recipe)
 
     def amend(self, change: Change, recipe: Recipe, log: str) -> Recipe | None:
         amended = super().amend(change, recipe, log)

@@ -100,8 +100,8 @@ def detect(change: Change) -> Iterator[Recipe]:
         yield from (variant.recipe() for variant in _variants(plan))
 
 
-def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
-    """Only a recipe of Curator's own making is amended."""
+def own_plan(change: Change, recipe: Recipe) -> Plan | None:
+    """None for a recipe that is not of Curator's own making."""
     try:
         first = _plan(change)
     except UnusableOrigin:
@@ -109,8 +109,11 @@ def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
     first = first and _without(first, json.loads(recipe.files.get("redeclare.json", "[]")))
     plans = [plan for variant in _variants(first) for plan in (variant, _built(variant))] if first else []
     plans += [replace(plan, scripts=True) for plan in plans]
-    plan = next((p for p in plans if _advised(p.recipe(), recipe) == recipe), None)
-    if plan is None:
+    return next((p for p in plans if _advised(p.recipe(), recipe) == recipe), None)
+
+
+def amend(change: Change, recipe: Recipe, log: str) -> Recipe | None:
+    if (plan := own_plan(change, recipe)) is None:
         return None
     if gone := list(unserved.dispensable(plan.package.root, log)):
         better = _without(plan, gone)

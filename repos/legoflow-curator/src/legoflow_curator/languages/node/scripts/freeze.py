@@ -24,6 +24,7 @@ CHORES = re.compile(
 BUNDLERS = re.compile(r"microbundle|unbuild|tsup|tsdown|bunchee|rollup.*|@rollup/.*|webpack(-cli)?|downlevel-dts")
 ELSEWHERE = re.compile(r"(git[+:]|github:|https?:|[\w-]+/[\w.-]+(#|$)).*")
 SETTINGS = re.compile(r"(legacy-peer-deps|auto-install-peers|.*hoist.*|node-linker|.*workspace-packages|dedupe.*) *=.*")
+IMPORT = r"""(from|require\(|import\(?) *['"][@a-z][^'"]*"""
 CODE = ("*.js", "*.jsx", "*.cjs", "*.mjs", "*.ts", "*.tsx", "*.cts", "*.mts")
 ASIDE = (
     "*eslint*",
@@ -45,9 +46,11 @@ def git(*arguments: str) -> list[str]:
 
 def imported() -> set[str]:
     """The packages that source or tests name. Such a tool is no chore."""
-    pattern = r"""(from|require\(|import\(?) *['"][@a-z][^'"]*"""
-    lines = git("grep", "-hoIE", pattern, "--", *CODE, *(f":!{name}" for name in ASIDE))
-    return {found[1] for line in lines if (found := re.search(r"""['"]((@[^/]+/)?[^/]+)""", line))}
+    return packages(git("grep", "-hoIE", IMPORT, "--", *CODE, *(f":!{name}" for name in ASIDE)))
+
+
+def packages(imports: list[str]) -> set[str]:
+    return {found[1] for line in imports if (found := re.search(r"""['"]((@[^/]+/)?[^/]+)""", line))}
 
 
 def manifests(root: Path) -> dict[Path, dict[str, Any]]:
