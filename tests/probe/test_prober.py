@@ -15,6 +15,7 @@ from legoflow_curator.grader.report import Breakage, Report, Result
 from legoflow_curator.languages.base import Targets
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe import causes, prober, sides
+from legoflow_curator.probe.fairness import Fairness
 from legoflow_curator.probe.lessons import Known
 from legoflow_curator.probe.selection import select, without_fail_to_pass
 from legoflow_curator.tester import grading, tester
@@ -275,3 +276,19 @@ def test_a_test_that_wavered_or_was_slow_elsewhere_is_left_out_and_a_fail_to_pas
     assert (done.fail_to_pass, done.pass_to_pass) == (ids(NEW), ids(OLD, sound))
     assert done.dropped == {shaky.id: "wavered-elsewhere", slow.id: "slow"}
     assert (done.suite.turns[FIX, slow.id], done.suite.turns[BUG, NEW.id]) == (0, 3 + prober.MORE_REPEATS)
+
+
+def test_a_pull_request_that_fairness_will_reject_pays_for_no_other_tests(probe):
+    def unrelated_error(patch, target):
+        return Breakage("compile", "error: unknown type", target) if (patch, target) == (BUG, TESTS) else None
+
+    rest = others(3)
+    done = probe(NEW, OLD, *rest, breaks=unrelated_error)
+    assert [done.suite.turns[FIX, case.id] for case in (NEW, *rest)] == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("known", "runs"), [(Known(), 0), (Known(differing={"tests/test_0.py"}), 1), (None, 1)])
+def test_unfair_tests_end_the_probe_unless_another_target_may_show_the_bug(probe, monkeypatch, known, runs):
+    monkeypatch.setattr(Fairness, "_objection", lambda self, result, failed: "reads-source" * (result.id == NEW.id))
+    [other] = others(1)
+    assert probe(NEW, OLD, other, known=known).suite.turns[FIX, other.id] == runs

@@ -23,7 +23,6 @@ from legoflow_curator.gates.stage import Draft, new_task, staged_copy
 from legoflow_curator.gates.strength.check import store_strength
 from legoflow_curator.gates.upgrade import upgrade_task
 from legoflow_curator.languages.locator import Locator
-from legoflow_curator.probe.definitions import new_definitions
 from legoflow_curator.probe.repair_site import RepairSite
 from legoflow_curator.probe.stage import find_probe, make_prober, make_search
 from legoflow_curator.sandbox.engine import Engine
@@ -106,9 +105,9 @@ class Pipeline:
 
         # environment, probe. An install leaves a CPU idle, on which the later stages' reading is done.
         engine, locator, idle = Engine.connect(self.labels), Locator(change), keep(ThreadPoolExecutor(1))
-        definitions = idle.submit(new_definitions, change)
-        idle.submit(locator.read_ahead)
         prober = make_prober(attempt, engine, locator)
+        definitions = idle.submit(lambda: prober.definitions)
+        idle.submit(locator.read_ahead)
         probe = find_probe(attempt, make_search(attempt, prober, partial(idle.submit, index_shared_layers, engine)))
 
         stage("assemble")

@@ -15,6 +15,8 @@ from legoflow_curator.languages.base import Targets
 from legoflow_curator.languages.locator import Locator
 from legoflow_curator.probe.budget import SLOW_SECONDS, Rest, costly, joined, widen
 from legoflow_curator.probe.causes import run_alone, try_stubs
+from legoflow_curator.probe.definitions import NewDefinition, new_definitions
+from legoflow_curator.probe.fairness import Fairness
 from legoflow_curator.probe.ids import with_loose_ids
 from legoflow_curator.probe.lessons import Known, Lessons
 from legoflow_curator.probe.selection import UNSTABLE, select
@@ -75,6 +77,11 @@ class Prober:
         rest = Rest(
             targets.others, known.differing if self._is_local(results) else frozenset(targets.others), known.slow
         )
+        if self._is_lost(results, rest):
+            # A blocked test that fails by itself may yet be a fair one.
+            by_themselves = replace(results, alone=run_alone(sides, stub, results))
+            if self._is_lost(by_themselves, rest):
+                return by_themselves
         results = widen(sides, results, rest, self.settings.suite_budget_sec)
         shaky = tuple(sorted(known.wavered & results.after[0].results.keys()))
         return self._confirm(sides, stub, self._read(replace(results, wavered_elsewhere=shaky)))
@@ -87,6 +94,18 @@ class Prober:
         with closing(tester), self.clock.counting("tests"):
             results = self._read(replace(results, before=(before, *results.before[1:]), unrun=()))
             return self._confirm(sides, *self._with_stub(sides, results))
+
+    @cached_property
+    def definitions(self) -> list[NewDefinition]:
+        return new_definitions(self.locator.change)
+
+    def _is_lost(self, results: TestResults, rest: Rest) -> bool:
+        """Whether no fair task can be assembled, whatever the rest of the suite shows."""
+        try:
+            Fairness(self.locator, results, self.definitions).fair_selection()
+        except Halt as verdict:
+            return verdict.reason is Reason.BROKEN_BEFORE or rest.on_both_sides.isdisjoint(rest.targets)
+        return False
 
     @cached_property
     def _touched(self) -> Touched:
