@@ -82,7 +82,8 @@ def measure(work: Path, options: argparse.Namespace) -> dict[str, object]:
     (work / "ids.txt").write_text("".join(f"{options.repository}:pr-{number}\n" for number in numbers))
     arguments = ["create", "--input-ids-file", work / "ids.txt", "--clones", options.clones, "--n-concurrent", 1]
     subprocess.run(command(work, *arguments, *["--no-cache"] * options.no_cache), check=False, stdout=sys.stderr)
-    made = sorted((o for o in Ledger(work / "artifacts/state").outcomes() if o.task_dir), key=lambda o: o.number)
+    outcomes = sorted(Ledger(work / "artifacts/state").outcomes(), key=lambda outcome: outcome.number)
+    made = [outcome for outcome in outcomes if outcome.task_dir]
     tasks = {outcome.task_id: TaskDir(work / outcome.task_dir) for outcome in made}
     count = min(options.baseline, len(made))
     chosen = [made[(2 * index + 1) * len(made) // (2 * count)] for index in range(count)]
@@ -96,6 +97,7 @@ def measure(work: Path, options: argparse.Namespace) -> dict[str, object]:
         "pull_requests": len(numbers),
         "tasks": len(made),
         "seconds": median([o.seconds for o in made]),
+        "all_seconds_per_task": round(sum(o.seconds for o in outcomes) / len(made), 2) if made else None,
         "outside_tests": median([o.seconds - o.timings["tests"] for o in made]),
         "stages": {name: median([o.timings.get(name, 0) for o in made]) for name in made[0].timings} if made else {},
         "whole_suite_runs": median([read_record(task).results.whole_runs + TRIALS for task in tasks.values()]),
