@@ -37,6 +37,8 @@ from legoflow_curator.workspace import Workspace
 from tests.support.cli import command
 
 TRIALS = 2
+WRONG_FIXES = ("cheats", "test_strength")
+"""The gates that run tests on something else than the fix and the bug."""
 
 
 def saved(path: Path, measure: Callable[[], Any]) -> Any:
@@ -76,6 +78,10 @@ def median(values: list[float]) -> float | None:
     return round(statistics.median(values), 2) if values else None
 
 
+def outside(outcome: Outcome, *parts: str) -> float:
+    return outcome.seconds - sum(outcome.timings[part] for part in parts)
+
+
 def measure(work: Path, options: argparse.Namespace) -> dict[str, object]:
     latest = islice(qualifying(work, options.clones, options.repository), options.prs)
     numbers = saved(work / "figures/numbers.json", lambda: list(latest))
@@ -98,14 +104,15 @@ def measure(work: Path, options: argparse.Namespace) -> dict[str, object]:
         "tasks": len(made),
         "seconds": median([o.seconds for o in made]),
         "all_seconds_per_task": round(sum(o.seconds for o in outcomes) / len(made), 2) if made else None,
-        "outside_tests": median([o.seconds - o.timings["tests"] for o in made]),
+        "outside_tests": median([outside(o, "tests") for o in made]),
         "stages": {name: median([o.timings.get(name, 0) for o in made]) for name in made[0].timings} if made else {},
         "whole_suite_runs": median([read_record(task).results.whole_runs + TRIALS for task in tasks.values()]),
         "disk_mb": saved(work / "figures/disk.json", lambda: sizes(list(tasks.values()))) if made else {},
         "baseline_seconds": median([seconds for _, seconds in pairs]),
         "baseline_rewards_right": all(right for _, right in baseline),
         "share_of_baseline": median([o.seconds / seconds for o, seconds in pairs]),
-        "outside_share_of_baseline": median([(o.seconds - o.timings["tests"]) / seconds for o, seconds in pairs]),
+        "outside_share_of_baseline": median([outside(o, "tests") / seconds for o, seconds in pairs]),
+        "outside_wrong_fixes_too": median([outside(o, "tests", *WRONG_FIXES) / seconds for o, seconds in pairs]),
         "grading_seconds": {name: median([row[name] for row in graded]) for name in (graded[0] if graded else ())},
     }
 
