@@ -138,3 +138,24 @@ def test_the_outline_has_signatures_and_knows_what_is_private():
     assert outline["grow"].signature == "def grow(self, by=1, *, limit: int=9) -> None"
     assert (outline["grow"].parameters, outline["grow"].doc) == (("by", "limit"), "Grow it.")
     assert (outline["_size"].owner, outline["_size"].public) == ("Box", False)
+
+
+@pytest.mark.parametrize(
+    ("files", "config"),
+    [
+        (
+            {"pyproject.toml": BARE + "[tool.pytest.ini_options]\naddopts = ['-x', '--mypy-pyproject-toml-file=a']"},
+            '[tool.pytest.ini_options]\naddopts = [\n    "-x",\n]\n',
+        ),
+        (
+            {"pytest.ini": "[pytest]\naddopts = --mypy-ini-file a.ini --flake8 -m 'not slow'\nflake8-ignore = E501\n"},
+            "[pytest]\naddopts = -m 'not slow'\n",
+        ),
+        (
+            {"pytest.ini": "[pytest]\naddopts = --blackbox  --run-mypy\n"},
+            "[pytest]\naddopts = --blackbox  --run-mypy\n",
+        ),
+    ],
+)
+def test_what_the_settings_hold_for_a_linters_plugin_is_left_out(tmp_path, files, config):
+    assert detect(tmp_path, files)[2]["config"] == config

@@ -14,6 +14,7 @@ import tomli_w
 from packaging.utils import canonicalize_name
 
 from legoflow_curator.languages.python import syntax
+from legoflow_curator.languages.python.linters import without_linters
 from legoflow_curator.sources.git import Folder, Tree
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -151,7 +152,8 @@ class Project(Folder):
         return _as_toml({"ini_options": settings})
 
 
-def _as_toml(settings: dict[str, Any]) -> dict[str, object]:
+def _as_toml(declared: dict[str, Any]) -> dict[str, object]:
+    settings = without_linters(declared)
     if set(settings) == {"ini_options"} and all(isinstance(value, str) for value in settings["ini_options"].values()):
         # Every version of pytest reads this form.
         lines = (f"{key} = " + value.strip().replace("\n", "\n    ") for key, value in settings["ini_options"].items())
