@@ -12,14 +12,8 @@ import pytest
 from legoflow_curator.cli.errors import report
 from legoflow_curator.runs.ledger import Ledger
 
-# Root may write anywhere, so the command runs as nobody, once Python has read the modules.
-UNPRIVILEGED = """
-import os, sys
-from legoflow_curator.cli import app, errors, status
-if os.getuid() == 0:
-    os.setuid(65534)
-app.main()
-"""
+# Root may write anywhere, so it gives up that power. Another user could not import from a checkout in a private folder.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.getuid() == 0 else []
 
 
 def caught(action):
@@ -62,7 +56,7 @@ def test_a_read_only_workspace_is_not_taken_for_a_damaged_ledger():
         Ledger(Path(name, "artifacts/state")).close()
         for path in (*Path(name).rglob("*"), Path(name)):
             path.chmod(0o555)
-        command = [sys.executable, "-c", UNPRIVILEGED, "status"]
+        command = [*UNPRIVILEGED, sys.executable, "-c", "from legoflow_curator.cli import app; app.main()", "status"]
         done = subprocess.run(command, cwd=name, capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert "read-only. Make it writable" in done.stderr
